@@ -1,0 +1,1 @@
+burro_layer(base PUBLIC fmt::fmt PRIVATE spdlog::spdlog)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "graph/graph.hpp"
+#include "graph/plan.hpp"
+
+namespace burro {
+
+struct PlanOptions {
+  // Keeps activations and attention state in float32.
+  bool precise = false;
+
+  int64_t max_batch_tokens = 512;
+
+  // The pages wished for. The plan has fewer if they do not fit in `memory_bytes`.
+  int64_t page_count = 0;
+
+  // The budget for weights, scratch and state together. Compiling fails if not one page fits.
+  int64_t memory_bytes = INT64_MAX;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // The back end outlives its plans.
+  virtual std::unique_ptr<Plan> compile(Graph graph, const PlanOptions& options) = 0;
+};
+
+}  // namespace burro
