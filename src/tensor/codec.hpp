@@ -14,7 +14,8 @@ constexpr int max_block_groups = 16;
 
 // What the numbers of a quantized block mean. Element i of group g is
 //   scale * group_scales[g] * (codes[i] - zero_code) + offset * group_offsets[g].
-// A block with a single group has group_scales[0] == 1, and group_offsets[0] == 1 if it has offsets.
+// A block with a single group has group_scales[0] == 1, and group_offsets[0] == 1 if it has
+// offsets.
 struct CodeFormat {
   int code_bits;
   int zero_code;

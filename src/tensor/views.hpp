@@ -14,7 +14,8 @@ Weight converted(const Weight& weight, ElementType type);
 // A matrix of floats with rows and columns exchanged.
 Weight transposed(const Weight& weight);
 
-// Entry i along the first dimension is entry `order[i]` of `weight`, a vector of floats or a matrix.
+// Entry i along the first dimension is entry `order[i]` of `weight`, a vector of floats or a
+// matrix.
 Weight reordered(const Weight& weight, std::vector<int64_t> order);
 
 }  // namespace burro

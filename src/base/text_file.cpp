@@ -1,0 +1,100 @@
+#include "base/text_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdint>
+
+#include "base/error.hpp"
+#include "base/file_descriptor.hpp"
+#include "base/utf8.hpp"
+
+namespace burro {
+namespace {
+
+constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+constexpr std::string_view little_endian_mark = "\xFF\xFE";
+constexpr std::string_view big_endian_mark = "\xFE\xFF";
+
+constexpr char32_t first_high_surrogate = 0xD800;
+constexpr char32_t first_low_surrogate = 0xDC00;
+constexpr char32_t surrogates_per_half = 0x400;
+constexpr char32_t first_supplementary = 0x10000;
+
+std::string read_all(int descriptor, std::string_view name) {
+  std::string content;
+  std::array<char, 1 << 16> buffer{};
+  while (true) {
+    const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
+    if (count == 0) {
+      return content;
+    }
+    if (count < 0 && errno != EINTR) {
+      fail_with_errno("cannot read {}", name);
+    }
+    if (count > 0 && content.size() + count > max_text_bytes) {
+      fail("{} is larger than the limit of {} MiB for text", name, max_text_bytes >> 20);
+    }
+    content.append(buffer.data(), count > 0 ? count : 0);
+  }
+}
+
+bool is_in_half(char32_t unit, char32_t first) {
+  return unit >= first && unit < first + surrogates_per_half;
+}
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  const auto unit_at = [&](size_t offset) -> char32_t {
+    const auto first = static_cast<uint8_t>(bytes[offset]);
+    const auto second = static_cast<uint8_t>(bytes[offset + 1]);
+    return big_endian ? first << 8 | second : second << 8 | first;
+  };
+  std::string text;
+  for (size_t offset = 0; offset + 1 < bytes.size(); offset += 2) {
+    char32_t code = unit_at(offset);
+    const char32_t next = offset + 3 < bytes.size() ? unit_at(offset + 2) : 0;
+    if (is_in_half(code, first_high_surrogate) && is_in_half(next, first_low_surrogate)) {
+      const char32_t high = code - first_high_surrogate;
+      code = first_supplementary + high * surrogates_per_half + (next - first_low_surrogate);
+      offset += 2;
+    } else if (is_in_half(code, first_high_surrogate) || is_in_half(code, first_low_surrogate)) {
+      code = utf8::replacement_character;
+    }
+    utf8::append(text, code);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string read_bytes(const std::filesystem::path& path) {
+  const FileDescriptor file(path, O_RDONLY);
+  return read_all(file.number(), path.string());
+}
+
+std::string read_standard_input() {
+  return read_all(STDIN_FILENO, "standard input");
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  std::string text = read_bytes(path);
+  reject_lfs_pointer(path, text);
+  const bool big_endian = text.starts_with(big_endian_mark);
+  if (big_endian || text.starts_with(little_endian_mark)) {
+    return from_utf16(std::string_view(text).substr(big_endian_mark.size()), big_endian);
+  }
+  if (text.starts_with(utf8_mark)) {
+    text.erase(0, utf8_mark.size());
+  }
+  return text;
+}
+
+void reject_lfs_pointer(const std::filesystem::path& path, std::string_view content) {
+  if (content.starts_with("version https://git-lfs")) {
+    fail("{} is a Git LFS pointer, not the file itself; run `git lfs pull` in its repository",
+         path.string());
+  }
+}
+
+}  // namespace burro

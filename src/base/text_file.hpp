@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace burro {
+
+// The largest text, settings or vocabulary file that is read into memory.
+constexpr size_t max_text_bytes = size_t{1} << 30;
+
+// A file, a pipe or a device, byte for byte.
+std::string read_bytes(const std::filesystem::path& path);
+std::string read_standard_input();
+
+// A file that people edit, as UTF-8: drops a byte order mark and converts UTF-16.
+// A Git LFS pointer in its place is an error.
+std::string read_text(const std::filesystem::path& path);
+
+// Fails if `content`, the start of the file `path`, is the stub that Git leaves without LFS.
+void reject_lfs_pointer(const std::filesystem::path& path, std::string_view content);
+
+}  // namespace burro
