@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/token.hpp"
+#include "base/utf8.hpp"
+#include "formats/checkpoint.hpp"
+
+namespace burro {
+
+namespace tokenizer {
+struct Description;
+}
+
+struct EncodeOptions {
+  // Adds the tokens that the model expects around a text, such as BOS.
+  bool add_special = true;
+
+  // Reads the spelling of a control token, such as "<|im_end|>", as that token and not as text.
+  bool parse_special = true;
+};
+
+// Immutable, so any thread may use it. Copies are cheap and share one vocabulary.
+class Tokenizer {
+ public:
+  explicit Tokenizer(tokenizer::Description description);
+
+  // Takes `text` byte for byte; it need not be valid UTF-8.
+  std::vector<Token> encode(std::string_view text, EncodeOptions options = {}) const;
+
+  int64_t size() const;
+  std::optional<Token> bos() const;
+  std::optional<Token> eos() const;
+  bool adds_bos() const;
+
+  // The next four accept any id. One beyond the vocabulary is no control token and has no text.
+  bool ends_generation(Token token) const;
+  bool is_control(Token token) const;
+
+  // As the vocabulary writes it: "<s>", "Ġthe", "▁the", "<0x0A>".
+  std::string_view spelling(Token token) const;
+
+  // What the token stands for, which may be part of a character: "<s>", " the", " the", "\n".
+  std::string bytes(Token token) const;
+
+  const tokenizer::Description& description() const;
+
+ private:
+  struct Parts;
+  std::shared_ptr<const Parts> parts_;
+};
+
+// From a GGUF header, or from the tokenizer.json and the settings files of a folder.
+Tokenizer load_tokenizer(const Checkpoint& checkpoint);
+
+// Sets the tokenizer.ggml.* keys, with the token list padded to `embedding_rows`. In the file, ids
+// are uint32, token_type is an int32 array and scores is a float32 array.
+void export_to_gguf(const Tokenizer& tokenizer, Metadata& metadata, int64_t embedding_rows);
+
+struct DecodeOptions {
+  bool show_control = false;
+
+  // The tokens begin a text, so the space that SentencePiece puts in front of it is dropped.
+  // Leave it off for tokens that continue a prompt.
+  bool starts_text = false;
+};
+
+// Turns tokens into valid UTF-8, one at a time.
+class Detokenizer {
+ public:
+  explicit Detokenizer(Tokenizer tokenizer, DecodeOptions options = {});
+
+  // Holds back an unfinished character until the rest of it arrives.
+  std::string push(Token token);
+
+  std::string finish() { return stream_.finish(); }
+
+ private:
+  Tokenizer tokenizer_;
+  bool show_control_;
+  bool drop_space_;
+  utf8::Stream stream_;
+};
+
+}  // namespace burro
