@@ -1,0 +1,1 @@
+burro_layer(platform PUBLIC burro_base Threads::Threads PRIVATE PkgConfig::hwloc)

@@ -1,0 +1,183 @@
+#include "platform/cgroup.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platform/kernel_files.hpp"
+
+namespace burro::cgroup {
+namespace {
+
+namespace fs = std::filesystem;
+using kernel_files::read_entry;
+using kernel_files::read_lines;
+using kernel_files::read_number;
+using kernel_files::split;
+
+struct Membership {
+  int version = 2;
+  fs::path group;
+};
+
+struct Mount {
+  fs::path top_group;  // the group that appears at `folder`; in a container, often its own
+  fs::path folder;
+};
+
+struct Hierarchy {
+  int version;
+  std::vector<fs::path> folders;  // from the outermost visible group to this process's own
+};
+
+bool is_listed(std::string_view name, const std::string& comma_separated) {
+  const std::vector<std::string> names = split(comma_separated, ',');
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+// Lines read "id:controllers:group". Version 2 names no controllers, and has those left over.
+Membership find_membership(const fs::path& root, std::string_view controller) {
+  Membership unified;
+  for (const std::string& line : read_lines(root / "proc/self/cgroup")) {
+    const std::vector<std::string> fields = split(line, ':');
+    if (fields.size() < 3) {
+      continue;
+    }
+    const std::string group = line.substr(fields[0].size() + fields[1].size() + 2);
+    if (is_listed(controller, fields[1])) {
+      return {1, group};
+    }
+    if (fields[1].empty()) {
+      unified.group = group;
+    }
+  }
+  return unified;
+}
+
+// mountinfo writes a space or a backslash as a backslash and three octal digits.
+std::string unescaped(std::string text) {
+  constexpr size_t escape_length = 4;
+  constexpr int octal = 8;
+  for (size_t at = 0; at + escape_length <= text.size(); ++at) {
+    if (text[at] == '\\') {
+      uint8_t code = 0;
+      std::from_chars(text.data() + at + 1, text.data() + at + escape_length, code, octal);
+      text.replace(at, escape_length, 1, static_cast<char>(code));
+    }
+  }
+  return text;
+}
+
+// Lines read "id parent device top folder flags [tags...] - type source options".
+std::vector<Mount> find_mounts(const fs::path& root, int version, std::string_view controller) {
+  constexpr size_t top_field = 3;
+  constexpr size_t folder_field = 4;
+  constexpr size_t least_fields = 10;
+  std::vector<Mount> mounts;
+  for (const std::string& line : read_lines(root / "proc/self/mountinfo")) {
+    const std::vector<std::string> fields = split(line, ' ');
+    if (fields.size() < least_fields) {
+      continue;
+    }
+    const std::string& type = fields[fields.size() - 3];
+    const bool matches =
+        version == 2 ? type == "cgroup2" : type == "cgroup" && is_listed(controller, fields.back());
+    if (matches) {
+      const fs::path folder = unescaped(fields[folder_field]);
+      mounts.push_back({unescaped(fields[top_field]), root / folder.relative_path()});
+    }
+  }
+  return mounts;
+}
+
+// A group that lies outside the mount, as seen from another namespace, leaves only the top.
+std::vector<fs::path> folders_down_to(const fs::path& group, const Mount& mount) {
+  std::vector<fs::path> folders{mount.folder};
+  for (const fs::path& step : group.lexically_relative(mount.top_group)) {
+    if (step == "." || step == "..") {
+      break;
+    }
+    folders.push_back(folders.back() / step);
+  }
+  return folders;
+}
+
+Hierarchy find_hierarchy(const fs::path& root, std::string_view controller) {
+  const Membership membership = find_membership(root, controller);
+  Hierarchy hierarchy{membership.version, {}};
+  for (const Mount& mount : find_mounts(root, membership.version, controller)) {
+    std::vector<fs::path> folders = folders_down_to(membership.group, mount);
+    if (folders.size() > hierarchy.folders.size()) {
+      hierarchy.folders = std::move(folders);
+    }
+  }
+  return hierarchy;
+}
+
+std::optional<double> quota_of(const fs::path& folder, int version) {
+  const auto quota = read_number(folder / (version == 2 ? "cpu.max" : "cpu.cfs_quota_us"));
+  const auto period =
+      version == 2 ? read_number(folder / "cpu.max", 1) : read_number(folder / "cpu.cfs_period_us");
+  if (quota.value_or(0) <= 0 || period.value_or(0) <= 0) {
+    return std::nullopt;
+  }
+  return static_cast<double>(*quota) / static_cast<double>(*period);
+}
+
+template <class Number>
+std::optional<Number> least(std::optional<Number> first, std::optional<Number> second) {
+  if (first && second) {
+    return std::min(*first, *second);
+  }
+  return first ? first : second;
+}
+
+std::optional<int64_t> memory_limit_of(const fs::path& folder, int version) {
+  if (version == 2) {
+    // Above memory.high a group survives, but is throttled to a crawl.
+    return least(read_number(folder / "memory.max"), read_number(folder / "memory.high"));
+  }
+  // The second also knows the parents that a container cannot see.
+  return least(read_number(folder / "memory.limit_in_bytes"),
+               read_entry(folder / "memory.stat", "hierarchical_memory_limit"));
+}
+
+int64_t unreclaimable_bytes_of(const fs::path& folder, int version) {
+  const std::string prefix = version == 2 ? "" : "total_";
+  const fs::path usage = folder / (version == 2 ? "memory.current" : "memory.usage_in_bytes");
+  const int64_t cache = read_entry(folder / "memory.stat", prefix + "active_file").value_or(0) +
+                        read_entry(folder / "memory.stat", prefix + "inactive_file").value_or(0);
+  return std::max<int64_t>(read_number(usage).value_or(0) - cache, 0);
+}
+
+}  // namespace
+
+std::optional<double> cpu_quota(const fs::path& root) {
+  const Hierarchy hierarchy = find_hierarchy(root, "cpu");
+  std::optional<double> tightest;
+  for (const fs::path& folder : hierarchy.folders) {
+    tightest = least(tightest, quota_of(folder, hierarchy.version));
+  }
+  return tightest;
+}
+
+std::optional<MemoryRoom> memory_room(const fs::path& root) {
+  const Hierarchy hierarchy = find_hierarchy(root, "memory");
+  std::optional<MemoryRoom> tightest;
+  for (const fs::path& folder : hierarchy.folders) {
+    const std::optional<int64_t> limit = memory_limit_of(folder, hierarchy.version);
+    if (!limit) {
+      continue;
+    }
+    const int64_t used = unreclaimable_bytes_of(folder, hierarchy.version);
+    const int64_t left = std::max<int64_t>(*limit - used, 0);
+    if (!tightest || left < tightest->left) {
+      tightest = {*limit, left};
+    }
+  }
+  return tightest;
+}
+
+}  // namespace burro::cgroup

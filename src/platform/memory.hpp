@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace burro {
+
+struct MemoryBudget {
+  int64_t bytes = 0;
+  std::string reason;  // "available RAM", "what is left of the cgroup's limit of 4.0 GiB"
+};
+
+// What this process can still allocate: the least of the available RAM, the room in its cgroup
+// and `user_limit`. `root` is the folder that holds proc/ and sys/.
+MemoryBudget memory_budget(std::optional<int64_t> user_limit = std::nullopt,
+                           const std::filesystem::path& root = "/");
+
+// The most memory that this process has had resident so far.
+int64_t peak_resident_bytes();
+
+}  // namespace burro
