@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 
 #include "tensor/element_type.hpp"
 
@@ -33,12 +34,32 @@ struct BlockCodes {
 };
 
 // `type` is quantized.
-CodeFormat code_format(ElementType type);
+constexpr CodeFormat code_format(ElementType type) {
+  switch (type) {
+    case ElementType::q4_0:
+      return {4, 8, 32, false};
+    case ElementType::q5_0:
+      return {5, 16, 32, false};
+    case ElementType::q8_0:
+      return {8, 128, 32, false};
+    case ElementType::q4_1:
+    case ElementType::q4_k:
+      return {4, 0, 32, true};
+    case ElementType::q5_1:
+    case ElementType::q5_k:
+      return {5, 0, 32, true};
+    case ElementType::q6_k:
+      return {6, 32, 16, false};
+    default:
+      throw std::invalid_argument("only quantized types have codes");
+  }
+}
 
 // Fills the part of `codes` that the type uses. `block` may have any alignment.
 void unpack_block(ElementType type, const std::byte* block, BlockCodes& codes);
 
 // Both take float and quantized types, whole blocks, and bytes of any alignment.
+// Quantizing turns NaN into zero and saturates at the largest F16.
 void decode(ElementType type, const std::byte* source, std::span<float> values);
 void encode(ElementType type, std::span<const float> values, std::byte* destination);
 

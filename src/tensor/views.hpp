@@ -11,11 +11,12 @@ namespace burro {
 // The same values in another type. Returns `weight` itself if it has that type.
 Weight converted(const Weight& weight, ElementType type);
 
-// A matrix of floats with rows and columns exchanged.
+// A matrix of floats with rows and columns exchanged. Each read passes over all rows of `weight`,
+// so read 16 rows or more at a time, and convert after transposing, not before.
 Weight transposed(const Weight& weight);
 
 // Entry i along the first dimension is entry `order[i]` of `weight`, a vector of floats or a
-// matrix.
+// matrix. `order` may leave entries out or repeat them.
 Weight reordered(const Weight& weight, std::vector<int64_t> order);
 
 }  // namespace burro

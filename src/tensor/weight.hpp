@@ -37,6 +37,7 @@ class RowSource {
 // read or computed until rows are asked for, so a model never has to be in memory twice.
 class Weight {
  public:
+  // Fails unless a row is a whole number of blocks.
   Weight(std::string name, ElementType type, Shape shape, std::shared_ptr<const RowSource> source);
 
   static Weight from_file(std::string name, ElementType type, Shape shape,
@@ -62,6 +63,7 @@ class Weight {
                                        std::vector<std::byte>& scratch) const;
   void release_rows(int64_t first_row, int64_t row_count) const;
 
+  // Fails unless the type is a float or quantized one.
   std::vector<float> to_floats() const;
 
  private:

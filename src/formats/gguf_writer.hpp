@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/function_ref.hpp"
+#include "formats/metadata.hpp"
+#include "tensor/weight.hpp"
+
+namespace burro {
+
+// Writes one GGUF v3 file, atomically, reading and releasing a few rows of a tensor at a time.
+// Numbers get the types that llama.cpp demands: an integer is U32 and a list of them I32 where they
+// fit, and doubles are F32. Keys that describe another file's layout (general.alignment, split.*)
+// are left out. `progress` counts the bytes of tensors, and may throw to abandon the file.
+void write_gguf(const std::filesystem::path& path, const Metadata& settings,
+                const std::vector<std::pair<std::string, Weight>>& tensors,
+                FunctionRef<void(int64_t bytes_done, int64_t bytes_total)> progress);
+
+}  // namespace burro

@@ -1,0 +1,95 @@
+#include "tensor/codec.hpp"
+
+#include "tensor/block_layout.hpp"
+#include "tensor/float16.hpp"
+#include "tensor/quantizer.hpp"
+#include "tensor/unaligned.hpp"
+
+namespace burro {
+namespace {
+
+template <ElementType Type>
+void expand(const BlockCodes& __restrict codes, float* __restrict values) {
+  constexpr CodeFormat format = code_format(Type);
+  const float scale = half_to_float(codes.scale);
+  const float offset = format.has_offsets ? half_to_float(codes.offset) : 0;
+  for (int group = 0; group < traits(Type).block_elements / format.group_elements; ++group) {
+    const float step = scale * codes.group_scales[group];
+    const float base = format.has_offsets ? offset * codes.group_offsets[group] : 0;
+    const int first = group * format.group_elements;
+#pragma GCC unroll 4  // unrolled in full, it would not vectorise
+    for (int index = 0; index < format.group_elements; ++index) {
+      const float product = step * (codes.codes[first + index] - format.zero_code);
+      // Adding a zero would lose the sign of -0.
+      values[first + index] = format.has_offsets ? product + base : product;
+    }
+  }
+}
+
+template <class Format>
+void decode_blocks(const std::byte* source, std::span<float> values) {
+  constexpr TypeTraits sizes = traits(Format::type);
+  BlockCodes codes;
+  for (size_t block = 0; block < values.size() / sizes.block_elements; ++block) {
+    Format::unpack(source + block * sizes.block_bytes, codes);
+    expand<Format::type>(codes, &values[block * sizes.block_elements]);
+  }
+}
+
+template <class Format>
+void encode_blocks(std::span<const float> values, std::byte* destination) {
+  constexpr TypeTraits sizes = traits(Format::type);
+  BlockCodes codes;
+  for (size_t block = 0; block < values.size() / sizes.block_elements; ++block) {
+    Quantizer<Format::type>::choose_codes(&values[block * sizes.block_elements], codes);
+    Format::pack(codes, destination + block * sizes.block_bytes);
+  }
+}
+
+template <float (*Widen)(uint16_t)>
+void widen_all(const std::byte* source, std::span<float> values) {
+  for (size_t index = 0; index < values.size(); ++index) {
+    values[index] = Widen(load_unaligned<uint16_t>(source + index * sizeof(uint16_t)));
+  }
+}
+
+template <uint16_t (*Narrow)(float)>
+void narrow_all(std::span<const float> values, std::byte* destination) {
+  for (size_t index = 0; index < values.size(); ++index) {
+    store_unaligned(destination + index * sizeof(uint16_t), Narrow(values[index]));
+  }
+}
+
+}  // namespace
+
+void unpack_block(ElementType type, const std::byte* block, BlockCodes& codes) {
+  block_layout::with_format(type, [&](auto format) { format.unpack(block, codes); });
+}
+
+void decode(ElementType type, const std::byte* source, std::span<float> values) {
+  if (type == ElementType::f32) {
+    std::copy_n(source, values.size_bytes(), std::as_writable_bytes(values).data());
+  } else if (type == ElementType::f16) {
+    widen_all<half_to_float>(source, values);
+  } else if (type == ElementType::bf16) {
+    widen_all<bfloat_to_float>(source, values);
+  } else {
+    block_layout::with_format(
+        type, [&](auto format) { decode_blocks<decltype(format)>(source, values); });
+  }
+}
+
+void encode(ElementType type, std::span<const float> values, std::byte* destination) {
+  if (type == ElementType::f32) {
+    std::copy_n(std::as_bytes(values).data(), values.size_bytes(), destination);
+  } else if (type == ElementType::f16) {
+    narrow_all<float_to_half>(values, destination);
+  } else if (type == ElementType::bf16) {
+    narrow_all<float_to_bfloat>(values, destination);
+  } else {
+    block_layout::with_format(
+        type, [&](auto format) { encode_blocks<decltype(format)>(values, destination); });
+  }
+}
+
+}  // namespace burro

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "tensor/codec.hpp"
+#include "tensor/float16.hpp"
+#include "tensor/group_fit.hpp"
+
+namespace burro {
+
+// Chooses the numbers of one block so that its squared error is low.
+template <ElementType Type>
+class Quantizer {
+ public:
+  static void choose_codes(const float* values, BlockCodes& codes) {
+    if constexpr (group_count == 1) {
+      choose_for_single_group(Group(values), codes);
+    } else {
+      choose_for_groups(values, codes);
+    }
+  }
+
+ private:
+  using Group = GroupFit<Type>;
+  static constexpr CodeFormat format = code_format(Type);
+  static constexpr int group_count = traits(Type).block_elements / format.group_elements;
+
+  // A group's scale and offset are 6 unsigned bits each; a scale alone is a signed byte.
+  static constexpr int lowest_multiple = format.has_offsets ? 0 : -128;
+  static constexpr int highest_multiple = format.has_offsets ? 63 : 127;
+  static constexpr int longest_multiple = format.has_offsets ? highest_multiple : lowest_multiple;
+
+  static void choose_for_single_group(const Group& group, BlockCodes& codes) {
+    const Grid grid = group.spanning_grid();
+    codes.scale = float_to_half(grid.step);
+    codes.offset = format.has_offsets ? float_to_half(grid.base) : 0;
+    group.write_codes({half_to_float(codes.scale), half_to_float(codes.offset)},
+                      codes.codes.data());
+  }
+
+  static void choose_for_groups(const float* values, BlockCodes& codes) {
+    std::array<Group, group_count> groups;
+    std::array<Grid, group_count> grids;
+    Grid longest{0, 0};
+    for (int index = 0; index < group_count; ++index) {
+      groups[index] = Group(values + index * format.group_elements);
+      grids[index] = groups[index].best_grid();
+      longest = {longer(longest.step, grids[index].step), longer(longest.base, grids[index].base)};
+    }
+    codes.scale = float_to_half(longest.step / longest_multiple);
+    codes.offset = float_to_half(longest.base / longest_multiple);
+    const Grid unit{half_to_float(codes.scale), half_to_float(codes.offset)};
+    for (int index = 0; index < group_count; ++index) {
+      const Multiples multiples = best_multiples(groups[index], grids[index], unit);
+      codes.group_scales[index] = multiples.step;
+      codes.group_offsets[index] = multiples.base;
+      groups[index].write_codes(multiples.of(unit), &codes.codes[index * format.group_elements]);
+    }
+  }
+
+  struct Multiples {
+    int step;
+    int base;
+
+    Grid of(Grid unit) const { return {unit.step * step, unit.base * base}; }
+  };
+
+  // Tries the whole multiples of `unit` on both sides of `ideal`.
+  static Multiples best_multiples(const Group& group, Grid ideal, Grid unit) {
+    const Multiples below{multiple_below(ideal.step, unit.step),
+                          multiple_below(ideal.base, unit.base)};
+    Multiples best = below;
+    float least_error = std::numeric_limits<float>::infinity();
+    for (int step = below.step; step <= below.step + 1; ++step) {
+      for (int base = below.base; base <= below.base + (format.has_offsets ? 1 : 0); ++base) {
+        const Multiples candidate{step, base};
+        const float error = group.squared_error(candidate.of(unit));
+        if (error < least_error) {
+          least_error = error;
+          best = candidate;
+        }
+      }
+    }
+    return best;
+  }
+
+  static int multiple_below(float value, float unit) {
+    const float multiple = std::floor(value * reciprocal_or_zero(unit));
+    return static_cast<int>(std::clamp<float>(multiple, lowest_multiple, highest_multiple - 1));
+  }
+
+  static float longer(float first, float second) {
+    return std::abs(second) > std::abs(first) ? second : first;
+  }
+};
+
+}  // namespace burro

@@ -1,0 +1,236 @@
+#include "tensor/views.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "base/error.hpp"
+#include "tensor/codec.hpp"
+#include "tensor/unaligned.hpp"
+
+namespace burro {
+namespace {
+
+// A view reads no more rows of its source at once, which bounds the scratch of nested views.
+constexpr int64_t rows_per_step = 64;
+
+// Calls `visit(done, count, bytes)` for each step of `count` rows, of which `done` came before.
+template <class Visitor>
+void read_in_steps(const Weight& weight, int64_t first_row, int64_t row_count,
+                   const Visitor& visit) {
+  std::vector<std::byte> scratch;
+  for (int64_t done = 0; done < row_count; done += rows_per_step) {
+    const int64_t count = std::min(rows_per_step, row_count - done);
+    visit(done, count, weight.read_rows(first_row + done, count, scratch).data());
+  }
+}
+
+// Calls `visit(position, length)` for each run of consecutive numbers.
+template <class Visitor>
+void for_each_run(std::span<const int64_t> numbers, const Visitor& visit) {
+  size_t start = 0;
+  for (size_t end = 1; end <= numbers.size(); ++end) {
+    if (end == numbers.size() || numbers[end] != numbers[end - 1] + 1) {
+      visit(start, end - start);
+      start = end;
+    }
+  }
+}
+
+class ConvertedRows : public RowSource {
+ public:
+  ConvertedRows(Weight source, ElementType type) : source_(std::move(source)), type_(type) {}
+
+  std::span<const std::byte> read(int64_t first_row, int64_t row_count,
+                                  std::vector<std::byte>& scratch) const override {
+    const int64_t row_bytes = byte_size(type_, source_.columns());
+    scratch.resize(row_count * row_bytes);
+    std::vector<float> values(source_.columns());
+    const auto convert = [&](int64_t done, int64_t count, const std::byte* rows) {
+      for (int64_t row = 0; row < count; ++row) {
+        decode(source_.type(), rows + row * source_.row_bytes(), values);
+        encode(type_, values, &scratch[(done + row) * row_bytes]);
+      }
+    };
+    read_in_steps(source_, first_row, row_count, convert);
+    return scratch;
+  }
+
+  void release(int64_t first_row, int64_t row_count) const override {
+    source_.release_rows(first_row, row_count);
+  }
+
+ private:
+  Weight source_;
+  ElementType type_;
+};
+
+// `Element` is an integer of the size of the source's floats.
+template <class Element>
+class TransposedRows : public RowSource {
+ public:
+  explicit TransposedRows(Weight source) : source_(std::move(source)) {}
+
+  std::span<const std::byte> read(int64_t first_row, int64_t row_count,
+                                  std::vector<std::byte>& scratch) const override {
+    const int64_t row_bytes = source_.rows() * sizeof(Element);
+    const int64_t source_row_bytes = source_.row_bytes();
+    scratch.resize(row_count * row_bytes);
+    const auto transpose = [&](int64_t done, int64_t count, const std::byte* rows) {
+      for (int64_t first = 0; first < count; first += tile_rows) {
+        const std::byte* from = rows + first * source_row_bytes + first_row * sizeof(Element);
+        transpose_tile(from, source_row_bytes, std::min(tile_rows, count - first), row_count,
+                       &scratch[(done + first) * sizeof(Element)], row_bytes);
+      }
+    };
+    read_in_steps(source_, 0, source_.rows(), transpose);
+    return scratch;
+  }
+
+  // Every row needs every page of the source, so those stay until all rows have been released.
+  void release(int64_t /*first_row*/, int64_t row_count) const override {
+    const int64_t before = released_rows_.fetch_add(row_count);
+    if ((before + row_count) / source_.columns() > before / source_.columns()) {
+      source_.release_rows(0, source_.rows());
+    }
+  }
+
+ private:
+  // Rows that are a power of two apart share one set of the cache, which holds eight lines.
+  static constexpr int64_t tile_rows = 8;
+
+  static void transpose_tile(const std::byte* from, int64_t from_row_bytes, int64_t rows,
+                             int64_t columns, std::byte* to, int64_t to_row_bytes) {
+    for (int64_t column = 0; column < columns; ++column) {
+      for (int64_t row = 0; row < rows; ++row) {
+        const std::byte* element = from + row * from_row_bytes + column * sizeof(Element);
+        store_unaligned(to + column * to_row_bytes + row * sizeof(Element),
+                        load_unaligned<Element>(element));
+      }
+    }
+  }
+
+  Weight source_;
+  mutable std::atomic<int64_t> released_rows_ = 0;
+};
+
+class ReorderedRows : public RowSource {
+ public:
+  ReorderedRows(Weight source, std::vector<int64_t> order)
+      : source_(std::move(source)), order_(std::move(order)) {}
+
+  std::span<const std::byte> read(int64_t first_row, int64_t row_count,
+                                  std::vector<std::byte>& scratch) const override {
+    const std::span<const int64_t> wanted = std::span(order_).subspan(first_row, row_count);
+    const auto is_gap = [](int64_t row, int64_t next) { return next != row + 1; };
+    if (std::adjacent_find(wanted.begin(), wanted.end(), is_gap) == wanted.end()) {
+      return source_.read_rows(wanted.front(), row_count, scratch);
+    }
+    const int64_t row_bytes = source_.row_bytes();
+    scratch.resize(row_count * row_bytes);
+    for_each_run(wanted, [&](int64_t position, int64_t length) {
+      const auto copy = [&](int64_t done, int64_t count, const std::byte* rows) {
+        std::copy_n(rows, count * row_bytes, &scratch[(position + done) * row_bytes]);
+      };
+      read_in_steps(source_, wanted[position], length, copy);
+    });
+    return scratch;
+  }
+
+  void release(int64_t first_row, int64_t row_count) const override {
+    std::vector<int64_t> rows(order_.begin() + first_row, order_.begin() + first_row + row_count);
+    std::sort(rows.begin(), rows.end());
+    for_each_run(rows, [&](int64_t position, int64_t length) {
+      source_.release_rows(rows[position], length);
+    });
+  }
+
+ private:
+  Weight source_;
+  std::vector<int64_t> order_;
+};
+
+// The single row of a vector.
+class ReorderedElements : public RowSource {
+ public:
+  ReorderedElements(Weight source, std::vector<int64_t> order)
+      : source_(std::move(source)), order_(std::move(order)) {}
+
+  std::span<const std::byte> read(int64_t /*first_row*/, int64_t /*row_count*/,
+                                  std::vector<std::byte>& scratch) const override {
+    const int64_t element_bytes = traits(source_.type()).block_bytes;
+    std::vector<std::byte> source_scratch;
+    const std::span<const std::byte> row = source_.read_rows(0, 1, source_scratch);
+    scratch.resize(order_.size() * element_bytes);
+    for (size_t index = 0; index < order_.size(); ++index) {
+      std::copy_n(&row[order_[index] * element_bytes], element_bytes,
+                  &scratch[index * element_bytes]);
+    }
+    return scratch;
+  }
+
+  void release(int64_t /*first_row*/, int64_t /*row_count*/) const override {
+    source_.release_rows(0, 1);
+  }
+
+ private:
+  Weight source_;
+  std::vector<int64_t> order_;
+};
+
+[[noreturn]] void refuse(const Weight& weight, std::string_view change) {
+  fail("tensor {} is {} {}, which cannot be {}", weight.name(), traits(weight.type()).name,
+       to_string(weight.shape()), change);
+}
+
+bool has_codec(ElementType type) {
+  return is_float(type) || is_quantized(type);
+}
+
+}  // namespace
+
+Weight converted(const Weight& weight, ElementType type) {
+  if (weight.type() == type) {
+    return weight;
+  }
+  if (!has_codec(weight.type()) || !has_codec(type)) {
+    refuse(weight, fmt::format("converted to {}", traits(type).name));
+  }
+  return {weight.name(), type, weight.shape(), std::make_shared<ConvertedRows>(weight, type)};
+}
+
+Weight transposed(const Weight& weight) {
+  if (weight.shape().size() != 2 || !is_float(weight.type())) {
+    refuse(weight, "transposed");
+  }
+  std::shared_ptr<const RowSource> source;
+  if (weight.type() == ElementType::f32) {
+    source = std::make_shared<TransposedRows<uint32_t>>(weight);
+  } else {
+    source = std::make_shared<TransposedRows<uint16_t>>(weight);
+  }
+  return {weight.name(), weight.type(), {weight.columns(), weight.rows()}, std::move(source)};
+}
+
+Weight reordered(const Weight& weight, std::vector<int64_t> order) {
+  Shape shape = weight.shape();
+  const bool is_vector = shape.size() == 1 && is_float(weight.type());
+  if (!is_vector && shape.size() != 2) {
+    refuse(weight, "reordered");
+  }
+  for (const int64_t index : order) {
+    if (index < 0 || index >= shape[0]) {
+      fail("tensor {} {} has no entry {}", weight.name(), to_string(shape), index);
+    }
+  }
+  shape[0] = std::ssize(order);
+  std::shared_ptr<const RowSource> source;
+  if (is_vector) {
+    source = std::make_shared<ReorderedElements>(weight, std::move(order));
+  } else {
+    source = std::make_shared<ReorderedRows>(weight, std::move(order));
+  }
+  return {weight.name(), weight.type(), std::move(shape), std::move(source)};
+}
+
+}  // namespace burro
