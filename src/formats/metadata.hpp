@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,9 +18,15 @@ using MetadataValue = std::variant<bool, int64_t, double, std::string, std::vect
 
 // Typed settings by key, in the order they were set: a GGUF header, or a JSON file with nested
 // objects flattened to dotted keys ("rope_scaling.factor") and nulls left out.
+// A list of booleans is one of integers. Any list that is not all numbers or all strings is
+// flattened like an object, with positions for names ("chat_template.0.name").
 class Metadata {
  public:
   using Entry = std::pair<std::string, MetadataValue>;
+
+  // Flattening repeats a key for every value under it, so a small file could fill the memory.
+  static constexpr size_t max_entries = size_t{1} << 20;
+  static constexpr size_t max_total_key_bytes = size_t{64} << 20;
 
   Metadata() = default;
 
@@ -45,6 +54,8 @@ class Metadata {
  private:
   std::string origin_;
   std::vector<Entry> entries_;
+  std::map<std::string, size_t, std::less<>> positions_;
+  size_t total_key_bytes_ = 0;
 };
 
 }  // namespace burro

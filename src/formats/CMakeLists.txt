@@ -1,0 +1,1 @@
+burro_layer(formats PUBLIC burro_tensor nlohmann_json::nlohmann_json)

@@ -1,0 +1,115 @@
+#include "formats/checkpoint.hpp"
+
+#include <vector>
+
+#include "base/error.hpp"
+#include "formats/gguf.hpp"
+#include "formats/gguf_format.hpp"
+#include "formats/json.hpp"
+#include "formats/safetensors.hpp"
+#include "formats/tensor_table.hpp"
+
+namespace burro {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view config_name = "config.json";
+constexpr std::string_view weights_name = "model.safetensors";
+constexpr std::string_view index_name = "model.safetensors.index.json";
+
+// A broken link counts, so that opening it says what is wrong.
+bool holds(const fs::path& folder, std::string_view name) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(folder / name, ignored));
+}
+
+bool holds_safetensors(const fs::path& folder) {
+  return holds(folder, weights_name) || holds(folder, index_name);
+}
+
+[[noreturn]] void reject_folder_without_weights(const fs::path& folder) {
+  if (holds(folder, "pytorch_model.bin") || holds(folder, "pytorch_model.bin.index.json")) {
+    fail(
+        "{} has its weights only as pytorch_model.bin, which cannot be read; load it in "
+        "transformers and call save_pretrained to get safetensors",
+        folder.string());
+  }
+  if (holds(folder, "adapter_config.json")) {
+    fail("{} holds an adapter, not a whole model; merge it into its base model", folder.string());
+  }
+  fail("{} holds no weights: it has no {}, {} or GGUF file", folder.string(), weights_name,
+       index_name);
+}
+
+// GPTQ, AWQ, FP8 and the like keep scales in extra tensors, without which the weights are wrong.
+void reject_quantized(const Metadata& config) {
+  for (const auto& [key, value] : config.entries()) {
+    if (key.find("quantization_config.") != std::string::npos || key.starts_with("quantization.")) {
+      const std::string method =
+          config.find<std::string>("quantization_config.quant_method").value_or("unnamed method");
+      check_name(method, config.origin());
+      fail(
+          "{} has a quantization_config ({}), which is not supported; use the unquantized model or "
+          "a GGUF file",
+          config.origin(), method);
+    }
+  }
+}
+
+Checkpoint open_hugging_face(const fs::path& folder, CheckpointParts parts) {
+  const fs::path config_path = folder / config_name;
+  const bool has_config = holds(folder, config_name);
+  Checkpoint checkpoint{
+      CheckpointFormat::hugging_face, folder,
+      has_config ? read_json_metadata(config_path) : Metadata(config_path.string())};
+  if (parts == CheckpointParts::settings_only) {
+    return checkpoint;
+  }
+  if (!holds_safetensors(folder)) {
+    reject_folder_without_weights(folder);
+  }
+  if (!has_config) {
+    fail("{} is missing; download it into the folder with the weights", config_path.string());
+  }
+  reject_quantized(checkpoint.settings);
+  if (holds(folder, weights_name)) {
+    read_safetensors(folder / weights_name, checkpoint);
+  } else {
+    read_safetensors_shards(folder / index_name, checkpoint);
+  }
+  return checkpoint;
+}
+
+Checkpoint open_folder(const fs::path& folder, CheckpointParts parts) {
+  if (holds_safetensors(folder)) {
+    return open_hugging_face(folder, parts);
+  }
+  const std::vector<fs::path> models = find_gguf_models(folder);
+  if (models.size() > 1) {
+    fail("{} holds {} GGUF models; name one, such as {}", folder.string(), models.size(),
+         models.front().string());
+  }
+  return models.empty() ? open_hugging_face(folder, parts) : open_gguf(models.front(), parts);
+}
+
+bool stands_for_its_folder(const fs::path& file) {
+  const bool by_name = file.extension() == ".safetensors" || file.filename() == config_name ||
+                       file.filename() == index_name || file.filename() == "pytorch_model.bin";
+  return by_name && !text_of(MappedFile(file)).starts_with(gguf::magic);
+}
+
+}  // namespace
+
+Checkpoint open_checkpoint(const fs::path& path, CheckpointParts parts) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    return open_folder(path, parts);
+  }
+  if (stands_for_its_folder(path)) {
+    return open_hugging_face(path.has_parent_path() ? path.parent_path() : ".", parts);
+  }
+  return open_gguf(path, parts);
+}
+
+}  // namespace burro

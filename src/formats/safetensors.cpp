@@ -1,0 +1,141 @@
+#include "formats/safetensors.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text_file.hpp"
+#include "formats/json.hpp"
+#include "formats/tensor_table.hpp"
+#include "tensor/unaligned.hpp"
+
+namespace burro {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+constexpr uint64_t max_header_bytes = 100'000'000;  // the format's own limit
+constexpr size_t max_dimensions = 32;
+
+// The JSON that follows its own length at the start of the file.
+std::string_view header_of(const MappedFile& file) {
+  const std::string_view content = text_of(file);
+  reject_lfs_pointer(file.path(), content);
+  if (content.size() >= sizeof(uint64_t)) {
+    const auto length = load_unaligned<uint64_t>(file.bytes().data());
+    if (length > max_header_bytes) {
+      fail("{} is not a safetensors file; download it again", file.path().string());
+    }
+    if (length <= content.size() - sizeof(length)) {
+      return content.substr(sizeof(length), length);
+    }
+  }
+  fail("{} is truncated: it ends inside its header; download it again", file.path().string());
+}
+
+// Null unless `object` is one and has the member.
+const Json& member(const Json& object, const char* key) {
+  static const Json absent;
+  const auto found = object.find(key);
+  return found == object.end() ? absent : *found;
+}
+
+bool is_list_of_sizes(const Json& list, size_t fewest, size_t most) {
+  return list.is_array() && list.size() >= fewest && list.size() <= most &&
+         std::all_of(list.begin(), list.end(), std::mem_fn(&Json::is_number_unsigned));
+}
+
+TensorClaim read_claim(const fs::path& path, const std::string& name, const Json& entry) {
+  check_name(name, path);
+  const Json& dtype = member(entry, "dtype");
+  const Json& shape = member(entry, "shape");
+  const Json& range = member(entry, "data_offsets");
+  if (!dtype.is_string() || !is_list_of_sizes(shape, 0, max_dimensions) ||
+      !is_list_of_sizes(range, 2, 2)) {
+    fail("{} is corrupt: tensor {} lacks a valid dtype, shape or data_offsets", path.string(),
+         name);
+  }
+  const auto type_name = dtype.get<std::string>();
+  check_name(type_name, path);
+  const std::optional<ElementType> type = find_element_type(type_name);
+  if (!type || is_quantized(*type)) {
+    fail(
+        "{}: tensor {} has the unsupported type {}; use the F32, F16 or BF16 model, or a GGUF file",
+        path.string(), name, type_name);
+  }
+  TensorClaim claim{name, *type, shape.get<Shape>(), range[0].get<uint64_t>()};
+  // A product that wraps around passes here, and is caught with the other impossible shapes.
+  uint64_t bytes = traits(*type).block_bytes;
+  for (const int64_t size : claim.shape) {
+    bytes *= size;
+  }
+  if (range[1].get<uint64_t>() - claim.offset != bytes) {
+    fail("{} is corrupt: the data_offsets of tensor {} do not match {} {}", path.string(), name,
+         type_name, to_string(claim.shape));
+  }
+  return claim;
+}
+
+// Judged by the name alone, since a Hugging Face cache links every file to another folder.
+bool stays_inside(const fs::path& name) {
+  return !name.empty() && name.is_relative() &&
+         std::find(name.begin(), name.end(), "..") == name.end();
+}
+
+std::set<fs::path> list_shards(const fs::path& index_path, const Json& weight_map) {
+  const auto is_string = std::mem_fn(&Json::is_string);
+  if (!weight_map.is_object() || !std::all_of(weight_map.begin(), weight_map.end(), is_string)) {
+    fail("{} lacks a weight_map from tensor names to file names", index_path.string());
+  }
+  std::set<fs::path> shards;
+  for (const Json& value : weight_map) {
+    const auto name = value.get<std::string>();
+    check_name(name, index_path);
+    if (!stays_inside(name)) {
+      fail("{} names the shard \"{}\", which is not inside its folder", index_path.string(), name);
+    }
+    shards.insert(index_path.parent_path() / name);
+  }
+  return shards;
+}
+
+}  // namespace
+
+void read_safetensors(const fs::path& path, Checkpoint& checkpoint) {
+  const auto file = std::make_shared<const MappedFile>(path);
+  const std::string_view text = header_of(*file);
+  const Json header = parse_json(text, fmt::format("the header of {}", path.string()));
+  if (!header.is_object()) {
+    fail("{} is corrupt: its header is not a JSON object", path.string());
+  }
+  std::vector<TensorClaim> claims;
+  for (const auto& entry : header.items()) {
+    if (entry.key() != "__metadata__") {
+      claims.push_back(read_claim(path, entry.key(), entry.value()));
+    }
+  }
+  add_tensors(file, sizeof(uint64_t) + text.size(), claims, checkpoint);
+}
+
+void read_safetensors_shards(const fs::path& index_path, Checkpoint& checkpoint) {
+  const Json index = read_json(index_path);
+  const Json& weight_map = member(index, "weight_map");
+  for (const fs::path& shard : list_shards(index_path, weight_map)) {
+    std::error_code ignored;
+    if (!fs::exists(shard, ignored)) {
+      fail("the shard {} is missing; download it into that folder", shard.string());
+    }
+    read_safetensors(shard, checkpoint);
+  }
+  for (const auto& entry : weight_map.items()) {
+    if (!checkpoint.tensors.contains(entry.key())) {
+      check_name(entry.key(), index_path);
+      fail("{} lists tensor {} in {}, but it is not there; download the model again",
+           index_path.string(), entry.key(), entry.value().get<std::string>());
+    }
+  }
+}
+
+}  // namespace burro
