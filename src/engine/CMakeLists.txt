@@ -1,0 +1,2 @@
+burro_layer(engine PUBLIC burro_formats burro_graph burro_tokenizer)
+target_compile_options(burro_engine PRIVATE -O3)

@@ -1,0 +1,102 @@
+#include "engine/benchmark.hpp"
+
+#include <random>
+#include <vector>
+
+#include "engine/sampler.hpp"
+#include "engine/stopwatch.hpp"
+
+namespace burro {
+namespace {
+
+constexpr int64_t warm_up_steps = 2;
+
+// Sequences that are fed side by side.
+class Streams {
+ public:
+  Streams(Engine& engine, const BenchmarkSettings& settings)
+      : engine_(engine),
+        depth_(settings.depth),
+        sampler_(engine.vocabulary_size(), {.temperature = 0}),
+        inputs_(settings.streams),
+        chosen_(settings.streams),
+        feeds_(settings.streams) {
+    for (int64_t stream = 0; stream < settings.streams; ++stream) {
+      sequences_.push_back(engine.new_sequence());
+    }
+    restart_with_random_inputs(depth_);
+    step(0);
+  }
+
+  // Feeds each stream `tokens` random tokens, then what it chose, in `steps` steps altogether.
+  // Returns the tokens per second.
+  double time(int64_t tokens, int64_t steps) {
+    restart_with_random_inputs(tokens);
+    const Stopwatch stopwatch;
+    for (int64_t index = 0; index < steps; ++index) {
+      step(1);
+    }
+    return static_cast<double>(std::ssize(sequences_) * (tokens + steps - 1)) / stopwatch.seconds();
+  }
+
+ private:
+  void restart_with_random_inputs(int64_t count) {
+    std::uniform_int_distribution<Token> any_token(0, engine_.vocabulary_size() - 1);
+    for (size_t stream = 0; stream < sequences_.size(); ++stream) {
+      sequences_[stream].truncate(depth_);
+      inputs_[stream].resize(count);
+      std::generate(inputs_[stream].begin(), inputs_[stream].end(),
+                    [&] { return any_token(random_); });
+    }
+  }
+
+  void step(int64_t wanted_rows) {
+    for (size_t stream = 0; stream < sequences_.size(); ++stream) {
+      feeds_[stream] = {&sequences_[stream], inputs_[stream], wanted_rows};
+    }
+    engine_.feed(feeds_, [&](int stream, int64_t, std::span<const float> logits) {
+      chosen_[stream] = sampler_.sample(logits, {}, 0);
+    });
+    for (size_t stream = 0; stream < sequences_.size(); ++stream) {
+      inputs_[stream].assign(1, chosen_[stream]);
+    }
+  }
+
+  Engine& engine_;
+  int64_t depth_;
+  Sampler sampler_;
+  std::mt19937 random_;
+  std::vector<Sequence> sequences_;
+  std::vector<std::vector<Token>> inputs_;  // what each stream is fed next
+  std::vector<Token> chosen_;
+  std::vector<Feed> feeds_;
+};
+
+Rate measure(Streams& streams, int64_t tokens, int64_t steps, int64_t runs) {
+  streams.time(tokens, std::min(steps, warm_up_steps));
+  Rate rate;
+  for (int64_t run = 0; run < runs; ++run) {
+    const double tokens_per_second = streams.time(tokens, steps);
+    rate.mean += tokens_per_second / runs;
+    rate.best = std::max(rate.best, tokens_per_second);
+  }
+  return rate;
+}
+
+}  // namespace
+
+BenchmarkResult run_benchmark(Engine& engine, const BenchmarkSettings& settings) {
+  engine.check_fits("each stream", settings.longest_sequence());
+  engine.check_has_pages(settings.streams * pages_for(settings.longest_sequence()));
+  Streams streams(engine, settings);
+  BenchmarkResult result;
+  if (settings.prompt_tokens > 0) {
+    result.prefill = measure(streams, settings.prompt_tokens, 1, settings.runs);
+  }
+  if (settings.generated_tokens > 0) {
+    result.decode = measure(streams, 1, settings.generated_tokens, settings.runs);
+  }
+  return result;
+}
+
+}  // namespace burro

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "engine/engine.hpp"
+
+namespace burro {
+
+// Counts of tokens are per stream. Prefill and decode each start from `depth`, as in llama-bench.
+struct BenchmarkSettings {
+  int64_t prompt_tokens = 512;     // 0 skips prefill
+  int64_t generated_tokens = 128;  // 0 skips decode
+  int64_t depth = 0;
+  int64_t streams = 1;
+  int64_t runs = 3;
+
+  int64_t longest_sequence() const { return depth + std::max(prompt_tokens, generated_tokens); }
+};
+
+// Tokens per second, over all streams.
+struct Rate {
+  double mean = 0;
+  double best = 0;
+};
+
+struct BenchmarkResult {
+  std::optional<Rate> prefill;
+  std::optional<Rate> decode;
+};
+
+// Times random prompts and greedy decoding. Filling the depth and one warm-up are not timed.
+BenchmarkResult run_benchmark(Engine& engine, const BenchmarkSettings& settings);
+
+}  // namespace burro

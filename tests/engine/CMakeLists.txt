@@ -1,0 +1,1 @@
+burro_test(engine burro_engine)

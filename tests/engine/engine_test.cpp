@@ -1,0 +1,132 @@
+#include "engine/engine.hpp"
+
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "fake_plan.hpp"
+#include "support/errors.hpp"
+
+namespace burro {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::ElementsAreArray;
+using testing::fails_with;
+using testing::FakePlan;
+using ::testing::IsEmpty;
+
+constexpr EngineLimits limits{.vocabulary_size = 1000, .model_context = 256, .wanted_context = 256};
+
+std::vector<float> echo(const std::vector<Token>& history) {
+  return {history.begin(), history.end()};
+}
+
+std::vector<Token> count_from(Token first, int length) {
+  std::vector<Token> tokens(length);
+  std::iota(tokens.begin(), tokens.end(), first);
+  return tokens;
+}
+
+TEST(Engine, DeliversTheWantedRowsOfRaggedFeedsAtAnyBatchSize) {
+  const std::vector inputs{count_from(0, 130), count_from(200, 0), count_from(300, 1),
+                           count_from(400, 70)};
+  for (const int64_t batch_tokens : {1, 7, 64, 512}) {
+    FakePlan plan(echo, batch_tokens, 6);
+    Engine engine(plan, limits);
+    std::array sequences{engine.new_sequence(), engine.new_sequence(), engine.new_sequence(),
+                         engine.new_sequence()};
+    const std::array wanted{3, 0, 1, 70};
+    std::vector<Feed> feeds;
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      feeds.push_back({&sequences[index], inputs[index], wanted[index]});
+    }
+    std::array<std::vector<int64_t>, 4> indices;
+    engine.feed(feeds, [&](int feed, int64_t index, std::span<const float> row) {
+      indices[feed].push_back(index);
+      EXPECT_THAT(row, ElementsAreArray(inputs[feed].data(), index + 1));
+    });
+    EXPECT_THAT(indices, ElementsAre(ElementsAre(127, 128, 129), IsEmpty(), ElementsAre(0),
+                                     ElementsAreArray(count_from(0, 70))));
+    EXPECT_EQ(std::ssize(plan.batch_sizes), (201 + batch_tokens - 1) / batch_tokens);
+    EXPECT_THAT(sequences[3].tokens(), ElementsAreArray(inputs[3]));
+  }
+}
+
+TEST(Engine, RefusesBadInputBeforeAnythingRuns) {
+  FakePlan plan(echo, 8, 4);
+  Engine engine(plan, limits);
+  Sequence sequence = engine.new_sequence();
+  const auto feeding = [&](const std::vector<Token>& tokens) {
+    return [&, tokens] { engine.feed({&sequence, tokens}, ignore_rows); };
+  };
+  EXPECT_THAT(feeding(count_from(0, 257)),
+              fails_with("257 tokens", "256 tokens (the model's limit)"));
+  EXPECT_THAT(feeding(count_from(980, 21)), fails_with("token id 1000", "0 to 999"));
+  EXPECT_THAT(feeding({-1}), fails_with("token id -1"));
+  EXPECT_THAT(plan.batch_sizes, IsEmpty());
+}
+
+TEST(Engine, SaysWhatLimitsTheContext) {
+  FakePlan plan(echo, 8, 2);
+  EXPECT_EQ(Engine(plan, limits).describe_context(),
+            "128 tokens (all that fits in the memory budget; the model allows 256)");
+  EXPECT_EQ(Engine(plan, {1000, 256, 100}).describe_context(),
+            "100 tokens (as requested; the model allows 256)");
+}
+
+TEST(Engine, SharesOutPagesAndTakesThemBack) {
+  FakePlan plan(echo, 512, 4);
+  Engine engine(plan, limits);
+  const std::vector<Token> three_pages = count_from(0, 129);
+  Sequence second = engine.new_sequence();
+  const auto feed_second = [&] { engine.feed({&second, three_pages}, ignore_rows); };
+  {
+    Sequence first = engine.new_sequence();
+    engine.feed({&first, three_pages}, ignore_rows);
+    EXPECT_THAT(feed_second, fails_with("192 more tokens", "room for 64"));
+  }
+  feed_second();
+  EXPECT_THAT(second.pages(), ElementsAre(0, 1, 2));
+}
+
+TEST(Engine, StopsBetweenBatchesWhenCancelled) {
+  FakePlan plan(echo, 8, 4);
+  Engine engine(plan, limits);
+  Sequence sequence = engine.new_sequence();
+  std::atomic<bool> cancel = false;
+  const auto cancel_at_ten = [&](int, int64_t index, std::span<const float>) {
+    cancel = index >= 10;
+  };
+  EXPECT_FALSE(engine.feed({&sequence, count_from(0, 40), 40}, cancel_at_ten, &cancel));
+  EXPECT_EQ(sequence.size(), 16);
+}
+
+TEST(Engine, RecordsNoTokensOfARunThatFails) {
+  FakePlan plan(echo, 8, 4);
+  Engine engine(plan, limits);
+  Sequence sequence = engine.new_sequence();
+  const auto refuse = [](int, int64_t, std::span<const float>) { fail("disk full"); };
+  EXPECT_THAT([&] { engine.feed({&sequence, count_from(0, 12), 1}, refuse); }, fails_with("disk"));
+  EXPECT_EQ(sequence.size(), 8);
+}
+
+TEST(Sequence, RewindsToTheSharedStartButNeverOverTheLastToken) {
+  PagePool pool(4);
+  Sequence sequence(pool, 256);
+  sequence.make_room_for(100);
+  sequence.append(count_from(0, 100));
+
+  const std::vector<Token> longer = count_from(0, 102);
+  EXPECT_THAT(sequence.rewind_for(longer), ElementsAre(100, 101));
+  EXPECT_THAT(sequence.rewind_for(std::span(longer).first(100)), ElementsAre(99));
+  EXPECT_EQ(pool.available(), 2);
+
+  const std::vector<Token> different{0, 1, 7, 3};
+  EXPECT_THAT(sequence.rewind_for(different), ElementsAre(7, 3));
+  EXPECT_EQ(sequence.size(), 2);
+  EXPECT_EQ(pool.available(), 3);
+}
+
+}  // namespace
+}  // namespace burro
