@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdio>
 #include <random>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -12,6 +14,11 @@ namespace burro {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A fixed table, because a signal handler can neither lock nor follow a list that is changing.
+// Files beyond it work as usual, but are left behind by a signal.
+constexpr size_t max_listed_files = 64;
+std::array<std::atomic<const char*>, max_listed_files> unfinished_files;
 
 void check_folder_of(const fs::path& path) {
   const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
@@ -21,6 +28,30 @@ void check_folder_of(const fs::path& path) {
 }
 
 }  // namespace
+
+AtomicFile::Listing::Listing(std::string path) : path_(std::move(path)) {
+  for (std::atomic<const char*>& slot : unfinished_files) {
+    const char* vacant = nullptr;
+    if (slot.compare_exchange_strong(vacant, path_.c_str())) {
+      slot_ = &slot;
+      return;
+    }
+  }
+}
+
+AtomicFile::Listing::~Listing() {
+  if (slot_ != nullptr) {
+    *slot_ = nullptr;
+  }
+}
+
+void AtomicFile::remove_unfinished() {
+  for (const std::atomic<const char*>& slot : unfinished_files) {
+    if (const char* path = slot.load()) {
+      ::unlink(path);
+    }
+  }
+}
 
 AtomicFile::AtomicFile(const fs::path& path) : path_(path) {
   std::error_code ignored;
@@ -32,6 +63,7 @@ AtomicFile::AtomicFile(const fs::path& path) : path_(path) {
   check_folder_of(path);
   const fs::path temporary =
       fmt::format("{}.{:08x}.partial", path.string(), std::random_device()());
+  listing_.emplace(temporary.string());
   file_.emplace(temporary, O_WRONLY | O_CREAT | O_EXCL);
   file_->show_as(path);
   temporary_ = temporary;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "base/file_descriptor.hpp"
@@ -28,9 +30,26 @@ class AtomicFile {
 
   void commit();
 
+  // Removes what all uncommitted files have written. For a signal handler that ends the program.
+  static void remove_unfinished();
+
  private:
+  // Makes a path known to remove_unfinished for as long as it lives.
+  class Listing {
+   public:
+    explicit Listing(std::string path);
+    Listing(const Listing&) = delete;
+    Listing& operator=(const Listing&) = delete;
+    ~Listing();
+
+   private:
+    std::string path_;
+    std::atomic<const char*>* slot_ = nullptr;
+  };
+
   std::filesystem::path path_;
   std::filesystem::path temporary_;  // empty when there is nothing to rename or remove
+  std::optional<Listing> listing_;
   std::optional<FileDescriptor> file_;
   int64_t bytes_written_ = 0;
 };
