@@ -1,0 +1,1 @@
+burro_layer(tokenizer PUBLIC burro_formats PRIVATE simdjson::simdjson PkgConfig::pcre2 PkgConfig::utf8proc)

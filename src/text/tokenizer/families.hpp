@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "text/tokenizer/description.hpp"
+
+namespace burro::tokenizer {
+
+// GGUF stores only a name for a byte-level tokenizer's steps. This is what the name stands for.
+struct Family {
+  std::vector<std::string_view> names;  // the first is the one that is written
+  std::vector<Split> splits;
+  bool whole_words = false;
+
+  // Defaults, for a file that lacks the key.
+  bool adds_bos = false;
+  bool nfc = false;
+
+  // The splits that Falcon makes after the bytes have been spelled.
+  std::vector<Split> late_splits;
+
+  std::vector<PreTokenizerStep> steps() const;
+};
+
+// Null for an unknown name.
+const Family* family_named(std::string_view name);
+
+// The family with the same steps and, if there is one, the same treatment of whole words; or null.
+const Family* family_of(const Description& description);
+
+}  // namespace burro::tokenizer

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <simdjson.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "text/tokenizer/vocabulary.hpp"
+
+namespace burro::tokenizer {
+
+// A value in tokenizer.json, for the readers of that file only. Asking for the wrong type is an
+// error that names the file and the key. A missing member reads as null.
+class JsonValue {
+ public:
+  JsonValue(std::optional<simdjson::dom::element> element, std::string_view origin,
+            std::string_view key)
+      : element_(element), origin_(origin), key_(key) {}
+
+  bool is_null() const { return !element_ || element_->is_null(); }
+  bool is_string() const { return element_ && element_->is_string(); }
+
+  std::string_view string() const { return as<std::string_view>("a string"); }
+  int64_t integer() const { return as<int64_t>("an integer"); }
+  double number() const { return as<double>("a number"); }
+  bool flag_or(bool fallback) const { return is_null() ? fallback : as<bool>("true or false"); }
+
+  JsonValue operator[](std::string_view key) const {
+    simdjson::dom::element member;
+    const bool found = object().at_key(key).get(member) == simdjson::SUCCESS;
+    return {found ? std::optional(member) : std::nullopt, origin_, key};
+  }
+
+  template <class Visit>
+  void for_each_member(const Visit& visit) const {
+    for (const auto [key, value] : object()) {
+      visit(key, JsonValue(value, origin_, key));
+    }
+  }
+
+  template <class Visit>
+  void for_each_element(const Visit& visit) const {
+    for (const simdjson::dom::element value : as<simdjson::dom::array>("a list")) {
+      visit(JsonValue(value, origin_, key_));
+    }
+  }
+
+  [[noreturn]] void reject(std::string_view complaint) const {
+    fail("{}: {} {}", origin_, excerpt(key_), complaint);
+  }
+
+  // For a string that names something unknown.
+  [[noreturn]] void refuse(std::string_view what) const {
+    fail("{}: the {} {} is not supported", origin_, what, excerpt(string()));
+  }
+
+ private:
+  template <class Type>
+  Type as(std::string_view type_name) const {
+    Type value{};
+    if (!element_ || element_->get(value) != simdjson::SUCCESS) {
+      reject(element_ ? fmt::format("holds a value that is not {}", type_name) : "is missing");
+    }
+    return value;
+  }
+
+  simdjson::dom::object object() const { return as<simdjson::dom::object>("an object"); }
+
+  std::optional<simdjson::dom::element> element_;
+  std::string_view origin_;
+  std::string_view key_;
+};
+
+}  // namespace burro::tokenizer

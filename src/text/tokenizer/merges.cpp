@@ -1,0 +1,80 @@
+#include "text/tokenizer/merges.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/utf8.hpp"
+
+namespace burro::tokenizer {
+namespace {
+
+// The score that SentencePiece itself gives the tokens that it forms last.
+constexpr double lowest_score = -1e9;
+
+void add_merges_that_form(Token result, uint32_t rank, const Vocabulary& vocabulary,
+                          std::vector<Merge>& merges) {
+  const std::string_view text = vocabulary.spelling(result);
+  for (size_t cut = 0; cut < text.size();) {
+    cut += utf8::first_character(text.substr(cut)).length;
+    const auto left = cut < text.size() ? vocabulary.find(text.substr(0, cut)) : std::nullopt;
+    const auto right = left ? vocabulary.find(text.substr(cut)) : std::nullopt;
+    if (right) {
+      merges.push_back({*left, *right, result, rank});
+    }
+  }
+}
+
+}  // namespace
+
+void add_merge(Description& description, std::string_view left, std::string_view right) {
+  std::vector<Merge>& merges = description.model.merges;
+  const auto token_of = [&](std::string_view spelling) {
+    const std::optional<Token> token = description.vocabulary.find(spelling);
+    if (!token) {
+      fail("{}: merge {} needs the token {}, which is not in the vocabulary", description.origin,
+           merges.size(), excerpt(spelling));
+    }
+    return *token;
+  };
+  merges.push_back({token_of(left), token_of(right), token_of(std::string(left).append(right)),
+                    static_cast<uint32_t>(merges.size())});
+}
+
+void add_merge(Description& description, std::string_view pair) {
+  const size_t space = pair.find(' ', 1);
+  if (space == std::string_view::npos) {
+    fail("{}: merge {} is {}, not two tokens with a space between them", description.origin,
+         description.model.merges.size(), excerpt(pair));
+  }
+  add_merge(description, pair.substr(0, space), pair.substr(space + 1));
+}
+
+std::vector<Merge> merges_from_scores(const Vocabulary& vocabulary,
+                                      std::span<const double> scores) {
+  std::vector<Token> tokens;
+  for (Token token = 0; token < vocabulary.size(); ++token) {
+    if (vocabulary.kind(token) == TokenKind::normal ||
+        vocabulary.kind(token) == TokenKind::user_defined) {
+      tokens.push_back(token);
+    }
+  }
+  std::stable_sort(tokens.begin(), tokens.end(),
+                   [&](Token a, Token b) { return scores[a] > scores[b]; });
+  std::vector<Merge> merges;
+  uint32_t rank = 0;
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    rank += index > 0 && scores[tokens[index]] != scores[tokens[index - 1]];
+    add_merges_that_form(tokens[index], rank, vocabulary, merges);
+  }
+  return merges;
+}
+
+std::vector<double> scores_from_merges(const Description& description) {
+  std::vector<double> scores(description.vocabulary.size(), lowest_score);
+  for (const Merge& merge : description.model.merges) {
+    scores[merge.result] = std::max(scores[merge.result], -static_cast<double>(merge.rank));
+  }
+  return scores;
+}
+
+}  // namespace burro::tokenizer

@@ -1,0 +1,14 @@
+#pragma once
+
+// Token ids must not depend on the Unicode version of the system's libraries. Hugging Face's
+// tokenizers match patterns by Unicode 16 and normalize by Unicode 9, so burro does the same.
+namespace burro::tokenizer {
+
+// The character that PCRE2 is shown in place of `code`. It is `code` itself, unless a PCRE2 that
+// knows only Unicode 14 puts that in the wrong class; then it is one of the same UTF-8 length.
+char32_t stand_in_for_matching(char32_t code);
+
+// Whether normalization leaves `code` alone, whatever utf8proc would do with it.
+bool is_exempt_from_normalization(char32_t code);
+
+}  // namespace burro::tokenizer
