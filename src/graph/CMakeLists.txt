@@ -1,0 +1,1 @@
+burro_layer(graph PUBLIC burro_base burro_tensor)

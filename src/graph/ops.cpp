@@ -1,0 +1,31 @@
+#include "graph/ops.hpp"
+
+namespace burro {
+
+ops::Operands ops::Linear::operands() {
+  Operands all{&input};
+  if (norm) {
+    all.insert(all.end(), {&norm->weight, &norm->bias});
+  }
+  for (Projection& part : projections) {
+    all.insert(all.end(),
+               {&part.weight, &part.bias, &part.up_weight, &part.up_bias, &part.residual});
+  }
+  return all;
+}
+
+ops::Operands operands_of(Op& op) {
+  ops::Operands operands = std::visit([](auto& kind) { return kind.operands(); }, op);
+  std::erase_if(operands, [](const ValueId* operand) { return *operand == no_value; });
+  return operands;
+}
+
+std::vector<ValueId> inputs_of(Op op) {
+  std::vector<ValueId> inputs;
+  for (const ValueId* operand : operands_of(op)) {
+    inputs.push_back(*operand);
+  }
+  return inputs;
+}
+
+}  // namespace burro

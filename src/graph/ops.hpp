@@ -1,0 +1,151 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+namespace burro {
+
+// An index into a graph's values.
+using ValueId = int32_t;
+
+// In the place of an optional operand.
+constexpr ValueId no_value = -1;
+
+// An index into a graph's attention caches.
+using CacheId = int32_t;
+
+enum class NormKind { rms, layer };
+enum class Activation { identity, silu, gelu_tanh };
+
+// Which elements of a head turn together: i with i + half, or 2i with 2i + 1.
+enum class Pairing { halves, adjacent };
+
+// Ops are plain data. What each computes is spelled out in reference.cpp; back ends own kernels.
+namespace ops {
+
+using Operands = std::vector<ValueId*>;
+
+struct Tokens {
+  static Operands operands() { return {}; }
+};
+
+struct Positions {
+  static Operands operands() { return {}; }
+};
+
+// Rows of a constant table.
+struct Gather {
+  ValueId table;
+  ValueId indices;
+  Operands operands() { return {&table, &indices}; }
+};
+
+// input times the transpose of weight, which is [outputs, inputs].
+struct MatMul {
+  ValueId input;
+  ValueId weight;
+  Operands operands() { return {&input, &weight}; }
+};
+
+// Normalises each stretch of a row that is as long as `weight`: the whole row, or each head.
+struct Norm {
+  ValueId input;
+  ValueId weight;
+  ValueId bias = no_value;
+  NormKind kind;
+  float epsilon;
+  Operands operands() { return {&input, &weight, &bias}; }
+};
+
+// For each position, the cosines and then the sines of position * frequencies, times `amplitude`.
+struct RotationTable {
+  ValueId positions;
+  ValueId frequencies;
+  float amplitude;
+  Operands operands() { return {&positions, &frequencies}; }
+};
+
+// Turns the first elements of every head, as many as `table` has columns.
+struct Rope {
+  ValueId input;
+  ValueId table;
+  int64_t head_size;
+  Pairing pairing;
+  Operands operands() { return {&input, &table}; }
+};
+
+// Writes each token's keys and values at its position. It has no output.
+struct StoreKeyValue {
+  ValueId keys;
+  ValueId values;
+  CacheId cache;
+  Operands operands() { return {&keys, &values}; }
+};
+
+// Each token attends to the cache up to its own position. Consecutive query heads share a KV head.
+struct Attention {
+  ValueId queries;
+  CacheId cache;
+  float scale;
+  Operands operands() { return {&queries}; }
+};
+
+// In both, `right` may be a constant vector, which then serves every row.
+struct Add {
+  ValueId left;
+  ValueId right;
+  Operands operands() { return {&left, &right}; }
+};
+
+struct Multiply {
+  ValueId left;
+  ValueId right;
+  Operands operands() { return {&left, &right}; }
+};
+
+struct Activate {
+  ValueId input;
+  Activation activation;
+  Operands operands() { return {&input}; }
+};
+
+// Model code never writes the ops below: passes do.
+
+// Keeps the rows of the tokens whose output is wanted.
+struct SelectWanted {
+  ValueId input;
+  Operands operands() { return {&input}; }
+};
+
+// activation(x weight' + bias) * (x up_weight' + up_bias) + residual, without the absent parts.
+struct Projection {
+  ValueId weight;
+  ValueId bias = no_value;
+  Activation activation = Activation::identity;
+  ValueId up_weight = no_value;
+  ValueId up_bias = no_value;
+  ValueId residual = no_value;
+};
+
+// Several projections of one input, which is normalised on the way in. One output for each.
+struct Linear {
+  ValueId input;
+  std::optional<Norm> norm;  // its own `input` is unused
+  std::vector<Projection> projections;
+  Operands operands();
+};
+
+}  // namespace ops
+
+using Op = std::variant<ops::Tokens, ops::Positions, ops::Gather, ops::MatMul, ops::Norm,
+                        ops::RotationTable, ops::Rope, ops::StoreKeyValue, ops::Attention, ops::Add,
+                        ops::Multiply, ops::Activate, ops::SelectWanted, ops::Linear>;
+
+// The operands that are present, for a pass to redirect.
+ops::Operands operands_of(Op& op);
+
+std::vector<ValueId> inputs_of(Op op);
+
+}  // namespace burro

@@ -1,0 +1,75 @@
+#include "graph/passes/wanted_rows.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace burro {
+namespace {
+
+// A node without outputs exists for the state that it writes, which later tokens read.
+bool needs_every_token(const Node& node, const std::vector<bool>& feeds_state) {
+  return node.outputs.empty() ||
+         std::ranges::any_of(node.outputs, [&](ValueId output) { return feeds_state[output]; });
+}
+
+std::vector<bool> values_that_feed_state(const Graph& graph) {
+  std::vector<bool> feeds_state(graph.values.size());
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (needs_every_token(*node, feeds_state)) {
+      for (const ValueId input : inputs_of(node->op)) {
+        feeds_state[input] = true;
+      }
+    }
+  }
+  return feeds_state;
+}
+
+class Narrower {
+ public:
+  explicit Narrower(Graph& graph) : graph_(graph) {}
+
+  // The wanted rows of `id`, selected once however many ask.
+  ValueId wanted(ValueId id) {
+    if (graph_.values[id].shape.front() != token_axis) {
+      return id;
+    }
+    const auto [entry, is_new] = selections_.try_emplace(id);
+    if (is_new) {
+      Value selected = graph_.values[id];
+      selected.shape.front() = wanted_axis;
+      entry->second = graph_.add_value(std::move(selected));
+      graph_.nodes.push_back({ops::SelectWanted{id}, {entry->second}});
+    }
+    return entry->second;
+  }
+
+  void narrow(Node& node) {
+    for (ValueId* operand : operands_of(node.op)) {
+      *operand = wanted(*operand);
+    }
+    for (const ValueId output : node.outputs) {
+      graph_.values[output].shape.front() = wanted_axis;
+    }
+  }
+
+ private:
+  Graph& graph_;
+  std::map<ValueId, ValueId> selections_;
+};
+
+}  // namespace
+
+void narrow_to_wanted_rows(Graph& graph) {
+  const std::vector<bool> feeds_state = values_that_feed_state(graph);
+  Narrower narrower(graph);
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    if (!needs_every_token(node, feeds_state)) {
+      narrower.narrow(node);
+    }
+    graph.nodes.push_back(std::move(node));
+  }
+  graph.output = narrower.wanted(graph.output);
+}
+
+}  // namespace burro

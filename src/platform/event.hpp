@@ -1,0 +1,29 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+#include "base/function_ref.hpp"
+
+namespace burro {
+
+// Two lines, because some processors fetch them in pairs and Apple's are this long.
+constexpr int cache_line_bytes = 128;
+
+// Lets threads wait for a condition on atomics: spinning at first, since the next step of a model
+// is microseconds away, and then asleep, so that an idle engine costs nothing.
+class Event {
+ public:
+  void wait_until(FunctionRef<bool()> condition);
+
+  // Call after making a condition true with a sequentially consistent write.
+  void notify();
+
+ private:
+  std::atomic<int> sleepers_ = 0;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+};
+
+}  // namespace burro

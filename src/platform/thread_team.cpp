@@ -1,0 +1,104 @@
+#include "platform/thread_team.hpp"
+
+#include <system_error>
+#include <utility>
+
+#include "base/error.hpp"
+#include "platform/denormals.hpp"
+
+namespace burro {
+
+ThreadTeam::ThreadTeam(int threads) : shares_(threads) {
+  try {
+    for (int thread = 1; thread < threads; ++thread) {
+      workers_.emplace_back(&ThreadTeam::serve, this, thread);
+    }
+  } catch (const std::system_error& error) {
+    stop();
+    fail("cannot start {} threads ({}); ask for fewer with -t", threads, error.what());
+  }
+}
+
+ThreadTeam::~ThreadTeam() {
+  stop();
+}
+
+void ThreadTeam::for_each(int64_t count, Task task) {
+  const FlushDenormals flush;
+  if (count <= 1 || size() == 1) {
+    for (int64_t index = 0; index < count; ++index) {
+      task(index, 0);
+    }
+    return;
+  }
+  task_ = &task;
+  unfinished_.store(count, std::memory_order_relaxed);
+  for (int thread = 0; thread < size(); ++thread) {
+    const Range share{static_cast<int32_t>(count * thread / size()),
+                      static_cast<int32_t>(count * (thread + 1) / size())};
+    shares_[thread].unclaimed.store(share, std::memory_order_release);
+  }
+  ++round_;
+  started_.notify();
+  work(0);
+  finished_.wait_until([this] { return unfinished_ == 0; });
+  if (failure_) {
+    std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+}
+
+void ThreadTeam::serve(int thread) {
+  const FlushDenormals flush;
+  uint64_t seen = 0;
+  while (!stopping_) {
+    started_.wait_until([&] { return round_ != seen || stopping_; });
+    seen = round_;
+    work(thread);
+  }
+}
+
+void ThreadTeam::work(int thread) {
+  int64_t done = 0;
+  for (int distance = 0; distance < size(); ++distance) {
+    done += drain(shares_[(thread + distance) % size()], distance == 0, thread);
+  }
+  if (done > 0 && unfinished_.fetch_sub(done) == done) {
+    finished_.notify();
+  }
+}
+
+int64_t ThreadTeam::drain(Share& share, bool from_front, int thread) {
+  int64_t done = 0;
+  Range range = share.unclaimed.load(std::memory_order_relaxed);
+  while (range.begin < range.end) {
+    const Range rest =
+        from_front ? Range{range.begin + 1, range.end} : Range{range.begin, range.end - 1};
+    if (share.unclaimed.compare_exchange_weak(range, rest, std::memory_order_acquire)) {
+      run_task(from_front ? range.begin : rest.end, thread);
+      ++done;
+      range = rest;
+    }
+  }
+  return done;
+}
+
+void ThreadTeam::run_task(int64_t index, int thread) {
+  try {
+    (*task_)(index, thread);
+  } catch (...) {
+    const std::lock_guard lock(failure_mutex_);
+    if (!failure_) {
+      failure_ = std::current_exception();
+    }
+  }
+}
+
+void ThreadTeam::stop() {
+  stopping_ = true;
+  started_.notify();
+  for (std::thread& worker : workers_) {
+    worker.join();
+  }
+}
+
+}  // namespace burro
