@@ -1,0 +1,1 @@
+burro_test(formats burro_formats)

@@ -1,0 +1,96 @@
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "base/text_file.hpp"
+#include "formats/checkpoint.hpp"
+#include "formats/gguf_writer.hpp"
+#include "formats/npy.hpp"
+#include "sample_files.hpp"
+#include "support/errors.hpp"
+#include "support/temporary_folder.hpp"
+#include "tensor/views.hpp"
+
+namespace burro::testing {
+namespace {
+
+constexpr auto ignore_progress = [](int64_t /*done*/, int64_t /*total*/) {};
+
+class Writers : public ::testing::Test {
+ protected:
+  TemporaryFolder folder;
+  const std::filesystem::path path = folder.path() / "out";
+  const Weight pair = Weight::from_floats("pair", {1, 2}, std::vector{1.0F, 2.0F});
+};
+
+TEST_F(Writers, GgufHasTheTypesThatLlamaCppDemands) {
+  Metadata settings;
+  settings.set("count", int64_t{7});
+  settings.set("negative", int64_t{-1});
+  settings.set("large", int64_t{1} << 40);
+  settings.set("epsilon", 1e-5);
+  settings.set("flag", true);
+  settings.set("kinds", std::vector<int64_t>{3});
+  settings.set("scores", std::vector{0.5});
+  settings.set("tokens", std::vector<std::string>{"a"});
+  settings.set("general.alignment", int64_t{64});
+  settings.set("split.count", int64_t{2});
+  write_gguf(path, settings, {{"a", pair}, {"b", pair}}, ignore_progress);
+
+  constexpr uint64_t one = 1;
+  const std::string padded_pair = bytes_of(1.0F, 2.0F, std::string(24, '\0'));
+  const GgufSample expected{
+      {
+          setting("count", type_id::u32, 7),
+          setting("negative", type_id::i32, -1),
+          setting("large", type_id::u64, one << 40),
+          setting("epsilon", type_id::f32, 1e-5F),
+          setting("flag", type_id::boolean, true),
+          setting("kinds", type_id::array, type_id::i32, one, 3),
+          setting("scores", type_id::array, type_id::f32, one, 0.5F),
+          setting("tokens", type_id::array, type_id::string, one, with_length("a")),
+      },
+      {tensor("a", {2, 1}), tensor("b", {2, 1}, 0, 32)},
+      padded_pair + padded_pair};
+  EXPECT_EQ(read_bytes(path), expected.bytes());
+}
+
+TEST_F(Writers, GgufStreamsALargeTensorInSteps) {
+  std::vector<float> values(1500 * 1024);
+  std::iota(values.begin(), values.end(), 0.0F);
+  const Weight weight = transposed(Weight::from_floats("w", {1024, 1500}, values));
+  std::vector<int64_t> bytes_left;
+  write_gguf(path, {}, {{"w", weight}},
+             [&](int64_t done, int64_t total) { bytes_left.push_back(total - done); });
+  EXPECT_THAT(bytes_left, ::testing::ElementsAre(::testing::Gt(0), 0));
+  EXPECT_EQ(open_checkpoint(path).tensors.at("w").to_floats(), weight.to_floats());
+}
+
+TEST_F(Writers, AFailedGgufLeavesNothingBehind) {
+  const Weight mask = Weight::from_bytes("mask", ElementType::boolean, {1}, {std::byte{1}});
+  const auto interrupt = [](int64_t /*done*/, int64_t /*total*/) { fail("interrupted"); };
+  EXPECT_THAT([&] { write_gguf(path, {}, {{"a", pair}}, interrupt); }, fails_with("interrupted"));
+  EXPECT_THAT([&] { write_gguf(path, {}, {{"a", mask}}, ignore_progress); }, fails_with("BOOL"));
+  EXPECT_THAT(
+      [&] {
+        write_gguf(path, {}, {{"a", pair}, {"a", pair}}, ignore_progress);
+      },
+      fails_with("two tensors named a"));
+  EXPECT_TRUE(is_empty(folder.path()));
+}
+
+TEST_F(Writers, NpyAppearsWholeOnCommit) {
+  NpyWriter writer(path, {2, 1});
+  writer.write(std::vector{1.5F});
+  EXPECT_THROW(writer.commit(), std::logic_error);
+  writer.write(std::vector{2.5F});
+  EXPECT_FALSE(exists(path));
+  writer.commit();
+  const std::string header =
+      fmt::format("{:117}\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 1, )}");
+  EXPECT_EQ(read_bytes(path),
+            bytes_of("\x93NUMPY", uint16_t{1}, uint16_t{118}, header, 1.5F, 2.5F));
+}
+
+}  // namespace
+}  // namespace burro::testing

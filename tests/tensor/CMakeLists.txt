@@ -1,0 +1,1 @@
+burro_test(tensor burro_tensor)
