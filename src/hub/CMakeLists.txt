@@ -1,0 +1,1 @@
+burro_layer(hub PUBLIC burro_base PRIVATE burro_formats CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)

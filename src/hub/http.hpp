@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/function_ref.hpp"
+#include "hub/settings.hpp"
+
+namespace burro::hub {
+
+struct Response {
+  enum class Outcome {
+    answered,     // to the end, whatever the status
+    interrupted,  // broken off or stalled
+    unreachable,  // no server was found, or none that could be trusted
+  };
+
+  Outcome outcome = Outcome::answered;
+  std::string problem;  // in words, unless answered
+  long status = 0;
+  std::map<std::string, std::string> headers;  // of the last redirect's target; names in lower case
+
+  std::string header(const std::string& name) const;
+};
+
+// GET requests over a connection that is kept open. Redirects are followed, but the token goes
+// only to the host and port that were asked first.
+class HttpClient {
+ public:
+  using Receiver = FunctionRef<void(std::string_view)>;
+
+  explicit HttpClient(const Settings& settings);
+
+  // Hands `receive` the body of a successful answer, from byte `offset` on even if the server
+  // ignores ranges. What `receive` throws ends the request and is passed on.
+  Response get(const std::string& url, int64_t offset, Receiver receive);
+
+ private:
+  std::unique_ptr<void, void (*)(void*)> curl_;
+  std::chrono::milliseconds stall_timeout_;
+};
+
+// Escapes everything but the slashes.
+std::string escape_url_path(std::string_view path);
+
+}  // namespace burro::hub

@@ -1,0 +1,195 @@
+#include "hub/remote.hpp"
+
+#include <fcntl.h>
+
+#include <thread>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/file_descriptor.hpp"
+#include "base/log.hpp"
+#include "base/progress.hpp"
+#include "hub/checksum.hpp"
+
+namespace burro::hub {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t max_document_bytes = 64 << 20;
+constexpr int max_pages = 1000;  // of 1000 entries each
+
+// A resumed file may have been spoilt by an earlier run, so it gets one fresh start.
+constexpr int checksum_attempts = 2;
+
+enum Status : long {
+  ok = 200,
+  partial_content = 206,
+  unauthorized = 401,
+  forbidden = 403,
+  not_found = 404,
+  request_timeout = 408,
+  too_many_requests = 429,
+  first_server_error = 500,
+};
+
+bool succeeded(const Response& response) {
+  return response.outcome == Response::Outcome::answered &&
+         (response.status == ok || response.status == partial_content);
+}
+
+bool is_refusal(const Response& response) {
+  return response.outcome == Response::Outcome::answered && response.status != request_timeout &&
+         response.status != too_many_requests && response.status < first_server_error;
+}
+
+// The query of the link to the next page, if any. Its host is dropped: mirrors pass on links to
+// the public hub, and the token must stay with the endpoint.
+std::string next_page_query(const Response& response) {
+  const std::string links = response.header("link");
+  const size_t relation = links.find("rel=\"next\"");
+  if (relation == std::string::npos) {
+    return "";
+  }
+  const size_t start = links.find('?', links.rfind('<', relation));
+  return start < relation ? links.substr(start, links.find('>', start) - start) : "";
+}
+
+}  // namespace
+
+Remote::Remote(const Settings& settings, std::string repository)
+    : settings_(settings), repository_(std::move(repository)), http_(settings) {}
+
+std::string Remote::newest_commit() {
+  const std::string url =
+      fmt::format("{}/api/models/{}/revision/main", settings_.endpoint, repository_);
+  return parse_commit(read(url).text, url);
+}
+
+Listing Remote::list(const std::string& commit) {
+  const std::string url =
+      fmt::format("{}/api/models/{}/tree/{}", settings_.endpoint, repository_, commit);
+  Listing listing;
+  std::string query = "?recursive=true";
+  for (int page = 0; !query.empty(); ++page) {
+    if (page == max_pages) {
+      fail("the list of files in {} is longer than {} pages", repository_, max_pages);
+    }
+    const Document document = read(url + query);
+    listing.merge(parse_tree_page(document.text, repository_ + " on the hub"));
+    query = next_page_query(document.response);
+  }
+  return listing;
+}
+
+void Remote::download(const std::string& commit, const std::string& path, const RemoteFile& listed,
+                      const fs::path& target) {
+  const std::string url = fmt::format("{}/{}/resolve/{}/{}", settings_.endpoint, repository_,
+                                      commit, escape_url_path(path));
+  for (int attempt = 0; attempt < checksum_attempts; ++attempt) {
+    append_rest(url, path, listed.size, target);
+    if (has_listed_hash(target, listed, "checking " + path)) {
+      return;
+    }
+    fs::remove(target);
+  }
+  fail("{} of {} arrived with a wrong checksum and was discarded; try again, and check any proxy",
+       path, repository_);
+}
+
+Remote::Document Remote::read(const std::string& url) {
+  for (int failures = 1;; ++failures) {
+    Document document;
+    document.response = http_.get(url, 0, [&](std::string_view bytes) {
+      if (document.text.size() + bytes.size() > max_document_bytes) {
+        fail("{} is larger than the limit of {} MiB", url, max_document_bytes >> 20);
+      }
+      document.text += bytes;
+    });
+    if (succeeded(document.response)) {
+      was_reached_ = true;
+      return document;
+    }
+    prepare_retry(document.response, failures, repository_);
+  }
+}
+
+void Remote::append_rest(const std::string& url, const std::string& path, int64_t size,
+                         const fs::path& target) {
+  const FileDescriptor file(target, O_WRONLY | O_CREAT | O_APPEND);
+  auto done = static_cast<int64_t>(fs::file_size(target));
+  Progress progress(path, size, Progress::Unit::bytes, done);
+  const auto append = [&](std::string_view bytes) {
+    if (done + std::ssize(bytes) > size) {
+      fs::remove(target);
+      fail("{} of {} is longer than the {} bytes that the hub lists", path, repository_, size);
+    }
+    file.write(std::as_bytes(std::span(bytes)));
+    done += std::ssize(bytes);
+    progress.advance(std::ssize(bytes));
+  };
+  for (int failures = 0; done < size;) {
+    const int64_t offset = done;
+    Response response = http_.get(url, offset, append);
+    if (done < size) {
+      if (succeeded(response)) {
+        response = {Response::Outcome::interrupted, "the file ended early"};
+      }
+      failures = done > offset ? 1 : failures + 1;
+      prepare_retry(response, failures, fmt::format("{} of {}", path, repository_));
+    }
+  }
+  file.sync();
+}
+
+void Remote::prepare_retry(const Response& response, int failures,
+                           const std::string& subject) const {
+  if (is_refusal(response)) {
+    fail("{}", explain_refusal(response, subject));
+  }
+  if (response.outcome == Response::Outcome::unreachable && !was_reached_) {
+    fail("cannot reach {} for {} ({}); check the network, the proxy and HF_ENDPOINT",
+         settings_.endpoint, subject, response.problem);
+  }
+  const std::string problem =
+      response.problem.empty() ? fmt::format("HTTP {}", response.status) : response.problem;
+  if (failures >= settings_.attempts) {
+    fail("cannot download {} in {} attempts ({}); run the command again to resume", subject,
+         failures, problem);
+  }
+  log::debug("trying {} again: {}", subject, problem);
+  std::this_thread::sleep_for(settings_.first_retry_delay * (1 << (failures - 1)));
+}
+
+std::string Remote::explain_refusal(const Response& response, const std::string& subject) const {
+  if (response.header("x-error-code") == "GatedRepo") {
+    return fmt::format(
+        "{} is gated; ask for access at {}/{} and set HF_TOKEN to a token that has it", repository_,
+        settings_.endpoint, repository_);
+  }
+  switch (response.status) {
+    case unauthorized:
+      // The hub does not tell strangers whether a repository exists.
+      return settings_.token.empty()
+                 ? fmt::format(
+                       "{} is not on the hub, or is private (HTTP 401); check the name, or "
+                       "set HF_TOKEN",
+                       subject)
+                 : fmt::format(
+                       "the hub refused the token for {} (HTTP 401); check the name, and "
+                       "HF_TOKEN or the token file",
+                       subject);
+    case forbidden:
+      return fmt::format(
+          "{} denies access to {} (HTTP 403); check the name, and that HF_TOKEN "
+          "may read it",
+          settings_.endpoint, subject);
+    case not_found:
+      return fmt::format("{} is not on the hub (HTTP 404); check the name", subject);
+    default:
+      return fmt::format("{} answered HTTP {} for {}", settings_.endpoint, response.status,
+                         subject);
+  }
+}
+
+}  // namespace burro::hub

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "hub/http.hpp"
+#include "hub/listing.hpp"
+#include "hub/settings.hpp"
+
+namespace burro::hub {
+
+// One repository on the hub. Failures that may pass are tried again; the rest become errors that
+// say what to do.
+class Remote {
+ public:
+  Remote(const Settings& settings, std::string repository);
+
+  // The newest commit of the main branch.
+  std::string newest_commit();
+
+  Listing list(const std::string& commit);
+
+  // Completes `target`, which may hold the start of the file, and checks its hash. After a broken
+  // transfer it keeps what arrived; after a wrong hash it is removed.
+  void download(const std::string& commit, const std::string& path, const RemoteFile& listed,
+                const std::filesystem::path& target);
+
+ private:
+  struct Document {
+    std::string text;
+    Response response;
+  };
+
+  Document read(const std::string& url);
+  void append_rest(const std::string& url, const std::string& path, int64_t size,
+                   const std::filesystem::path& target);
+
+  // Waits before the next attempt, or fails if another one is of no use.
+  void prepare_retry(const Response& response, int failures, const std::string& subject) const;
+  std::string explain_refusal(const Response& response, const std::string& subject) const;
+
+  Settings settings_;
+  std::string repository_;
+  HttpClient http_;
+  bool was_reached_ = false;
+};
+
+}  // namespace burro::hub

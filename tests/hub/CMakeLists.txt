@@ -1,0 +1,1 @@
+burro_test(hub burro_hub OpenSSL::Crypto Threads::Threads)
