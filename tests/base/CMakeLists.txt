@@ -1,0 +1,1 @@
+burro_test(base burro_base)

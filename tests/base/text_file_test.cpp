@@ -1,0 +1,51 @@
+#include "base/text_file.hpp"
+
+#include <gmock/gmock.h>
+
+#include "support/errors.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace burro::testing {
+namespace {
+
+using namespace std::string_view_literals;
+
+std::string text_of(std::string_view content) {
+  return read_text(TemporaryFolder().write("file.txt", content));
+}
+
+TEST(TextFile, ReadsBytesAsTheyAre) {
+  const std::string content = std::string("\xEF\xBB\xBF\r\n\0\xFF"sv) + std::string(200'000, 'x');
+  EXPECT_EQ(read_bytes(TemporaryFolder().write("file.txt", content)), content);
+}
+
+TEST(TextFile, DropsOneByteOrderMark) {
+  EXPECT_EQ(text_of("\uFEFFtext\r\n"), "text\r\n");
+  EXPECT_EQ(text_of("\uFEFF\uFEFF"), "\uFEFF");
+  EXPECT_EQ(text_of(""), "");
+}
+
+TEST(TextFile, ConvertsUtf16OfBothByteOrders) {
+  EXPECT_EQ(text_of("\xFF\xFEz\0\xAC\x20\x3D\xD8\x00\xDE"sv), "z\u20AC\U0001F600");
+  EXPECT_EQ(text_of("\xFE\xFF\0z\x20\xAC\xD8\x3D\xDE\x00"sv), "z\u20AC\U0001F600");
+}
+
+TEST(TextFile, ReplacesLoneSurrogates) {
+  EXPECT_EQ(text_of("\xFF\xFE\x3D\xD8z\0\x00\xDE\x3D\xD8"sv), "\uFFFDz\uFFFD\uFFFD");
+}
+
+TEST(TextFile, RecognizesAGitLfsPointer) {
+  EXPECT_THAT([] { text_of("version https://git-lfs.github.com/spec/v1\nsize 12\n"); },
+              fails_with("file.txt", "git lfs pull"));
+}
+
+TEST(TextFile, NamesWhatCannotBeRead) {
+  const TemporaryFolder folder;
+  EXPECT_THAT([&] { read_bytes(folder.path() / "absent.txt"); },
+              fails_with("absent.txt: No such file"));
+  EXPECT_THAT([&] { read_bytes(folder.path()); },
+              fails_with(folder.path().string(), "Is a directory"));
+}
+
+}  // namespace
+}  // namespace burro::testing

@@ -1,0 +1,1 @@
+burro_test(platform burro_platform)
