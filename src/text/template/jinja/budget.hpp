@@ -6,7 +6,7 @@
 // Templates come with downloaded models, so all that one can consume is bounded.
 namespace burro::jinja {
 
-constexpr size_t max_source_bytes = size_t{4} << 20;
+constexpr size_t max_source_bytes = size_t{2} << 20;
 constexpr size_t max_string_bytes = size_t{64} << 20;  // the output is a string too
 constexpr size_t max_list_items = size_t{2} << 20;
 constexpr size_t max_memory_bytes = size_t{512} << 20;
@@ -22,6 +22,7 @@ constexpr int max_evaluation_depth = 1500;  // a macro call takes about five lev
 // Large requests get more, since many real templates scan all messages once for each message.
 constexpr int64_t base_steps = 20'000'000;
 constexpr int64_t steps_per_input_byte = 500;
+constexpr int64_t max_steps = 1'000'000'000;
 
 // While it lives, meters the work and the memory of its thread. Without one, nothing is metered.
 class Budget {

@@ -93,8 +93,8 @@ class DictBuilder {
  public:
   DictBuilder();
 
-  // A key that is set again keeps its place.
-  void set(Value key, Value value);
+  // Returns whether the key is new. A key that is set again keeps its place.
+  bool set(Value key, Value value);
   void set_all(const Dict& dict);
   Dict finish();
 
