@@ -179,7 +179,7 @@ def random_bytes(matrix: Matrix, random: np.random.Generator) -> NDArray[np.uint
     # With this deviation a product is as large as its input, so activations stay near one.
     pool = block_pool(matrix.type, 1 / math.sqrt(matrix.columns))
     count = byte_size(matrix) // pool.shape[1]
-    return pool.take(random.integers(0, len(pool), count), axis=0)
+    return np.asarray(pool.take(random.integers(0, len(pool), count), axis=0))
 
 
 def add_settings(writer: gguf.GGUFWriter, model: Model, mix: Mix) -> None:

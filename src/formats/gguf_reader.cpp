@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <type_traits>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"

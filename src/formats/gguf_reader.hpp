@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/mapped_file.hpp"
 #include "formats/checkpoint.hpp"
@@ -13,7 +14,7 @@
 
 namespace burro::gguf {
 
-// The largest vocabularies need a tenth of each, or less.
+// Far above what the largest vocabularies and models need.
 constexpr uint64_t max_header_bytes = uint64_t{512} << 20;
 constexpr uint64_t max_list_elements = uint64_t{1} << 24;  // in all lists together
 constexpr uint64_t max_tensors = uint64_t{1} << 20;

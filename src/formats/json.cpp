@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <functional>
 #include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -88,6 +89,23 @@ std::string reason_in(std::string message, const std::string& last_token) {
   return dash == std::string::npos ? "a number is out of range" : message.substr(dash + 3);
 }
 
+// Names the slips that people make in a file they edit; `text` ends with the offending character.
+std::optional<std::string> common_mistake(std::string_view text) {
+  if (text.ends_with('/') || text.ends_with('#')) {
+    return "remove the comment";
+  }
+  if (text.ends_with('`')) {
+    return "remove the code fence";
+  }
+  if (text.ends_with('}') || text.ends_with(']')) {
+    const std::string_view before = text.substr(0, text.size() - 1);
+    if (before.substr(0, before.find_last_not_of(" \t\r\n") + 1).ends_with(',')) {
+      return fmt::format("remove the comma before '{}'", text.back());
+    }
+  }
+  return std::nullopt;
+}
+
 // Receives the parser's events. The library's own builder searches an ordered object from its
 // start for every key, which takes minutes on a vocabulary.
 class Builder final : public Json::json_sax_t {
@@ -121,8 +139,12 @@ class Builder final : public Json::json_sax_t {
 
   bool parse_error(size_t bytes_read, const std::string& last_token,
                    const Json::exception& error) override {
-    const std::string_view before = std::string_view(standard_.text).substr(0, bytes_read - 1);
-    reject(origin_, before, reason_in(error.what(), last_token));
+    const std::string_view text = standard_.text;
+    std::string reason = reason_in(error.what(), last_token);
+    if (!reason.starts_with("invalid string")) {
+      reason = common_mistake(text.substr(0, bytes_read)).value_or(reason);
+    }
+    reject(origin_, text.substr(0, bytes_read - 1), reason);
   }
 
  private:

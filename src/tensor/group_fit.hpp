@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 
 #include "tensor/codec.hpp"
 #include "tensor/float16.hpp"

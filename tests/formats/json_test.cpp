@@ -36,7 +36,9 @@ TEST(Json, KeepsOrderAndTheLastOfEqualKeys) {
 }
 
 TEST(Json, ErrorsNameFileAndLine) {
-  EXPECT_THAT([] { flattened("{\n\"a\": NaN,\n}"); }, fails_with("config.json", "line 3", "'}'"));
+  EXPECT_THAT([] { flattened("{\n\"a\": NaN,\n}"); },
+              fails_with("config.json", "line 3", "comma before '}'"));
+  EXPECT_THAT([] { flattened("{\n// note\n}"); }, fails_with("line 2", "remove the comment"));
   EXPECT_THAT([] { flattened("{\n\"a\": \"b\n\"}"); }, fails_with("line 2", "must be escaped"));
   EXPECT_THAT([] { flattened("[1e999]"); }, fails_with("out of range"));
   EXPECT_THAT([] { flattened(std::string_view("{}\0{}", 5)); }, fails_with("zero byte"));
