@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "backends/cpu/panel_layout.hpp"
+#include "graph/ops.hpp"
+#include "graph/plan.hpp"
+#include "tensor/element_type.hpp"
+
+// What an instruction set provides. Kernels own no memory and no threads, and a token's result
+// never depends on how many tokens come with it.
+namespace burro::cpu {
+
+constexpr int64_t product_scratch_bytes = int64_t{32} << 10;
+
+// One bundle of panels times some tokens.
+struct Product {
+  const std::byte* panels;
+  int64_t panel_stride;  // bytes
+  int64_t columns;
+  const std::byte* inputs;  // from `prepare`, one for each token
+  int64_t input_stride;     // bytes
+  int token_count;
+  float* sums;         // the result: [bundle_panels][token_count][panel_rows]
+  std::byte* scratch;  // product_scratch_bytes, aligned to a line
+};
+
+struct ProductKernel {
+  // `prepare` turns a row of floats into the form that `multiply` reads, of `input_bytes`.
+  int64_t (*input_bytes)(int64_t columns);
+  void (*prepare)(const float* row, int64_t columns, std::byte* input);
+  void (*multiply)(const Product& product);
+};
+
+// The kernels for one weight type.
+struct MatrixKernels {
+  ProductKernel fast;     // 8-bit inputs if the type is quantized
+  ProductKernel precise;  // float inputs
+
+  // Writes whole blocks of a panel as a float panel, exactly.
+  void (*expand)(const std::byte* panel, int64_t first_column, int64_t columns, float* floats);
+};
+
+// What follows a product, for one panel: see ops::Projection. Absent parts are null.
+struct Epilogue {
+  const float* sums;  // [token_count][panel_rows]
+  const float* bias;
+  Activation activation;
+  const float* up_sums;
+  const float* up_bias;
+  const float* residual;
+  float* output;
+  int64_t stride;  // floats between tokens, in `residual` and in `output`
+  int token_count;
+};
+
+struct NormSettings {
+  NormKind kind;
+  float epsilon;
+  int64_t size;
+  const float* weight;
+  const float* bias;  // may be null
+};
+
+// Attention cuts positions into spans of this fixed length, in prefill and decode alike.
+constexpr int span_pages = 4;
+constexpr int span_positions = span_pages * page_tokens;
+
+// Floats between two rows of scores; the padding keeps rows in different cache sets.
+constexpr int score_stride = span_positions + panel_rows;
+
+// Some query rows against one span of one KV head. In a page, keys are float panels of 16
+// positions by `key_size` columns, and values are panels of 16 elements by 64 positions.
+struct AttentionSpan {
+  const float* queries;  // [row_count][key_size], scaled
+  const int* visible;    // positions of the span that each row sees: at least 1, never decreasing
+  int row_count;
+  int64_t key_size;
+  int64_t value_panels;
+  const std::byte* keys[span_pages + 1];  // the extra entry is what will be read after this span
+  const std::byte* values[span_pages];
+  float* scores;  // scratch: [row_count][score_stride]
+
+  // The results, for each row.
+  float* maxima;   // the highest score
+  float* totals;   // the sum of exp(score - highest)
+  float* outputs;  // values weighted by the same: [value_panels * panel_rows]
+};
+
+struct Kernels {
+  MatrixKernels (*matrix)(ElementType type);
+  void (*finish)(const Epilogue& epilogue);
+
+  void (*attend_halves)(const AttentionSpan& span);
+  void (*attend_floats)(const AttentionSpan& span);
+
+  void (*normalize)(const NormSettings& norm, const float* input, float* output);
+  void (*rotate)(Pairing pairing, const float* table, int64_t pairs, const float* input,
+                 float* output);
+
+  // These two work in whole vectors: there must be room up to a multiple of panel_rows.
+  void (*activate)(Activation activation, const float* input, int64_t count, float* output);
+  void (*to_halves)(const float* input, int64_t count, uint16_t* output);
+};
+
+}  // namespace burro::cpu

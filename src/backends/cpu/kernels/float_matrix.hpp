@@ -1,0 +1,62 @@
+#pragma once
+
+#include "backends/cpu/kernels.hpp"
+#include "backends/cpu/kernels/float_tile.hpp"
+
+// The kernels for F32, F16 and BF16 weights.
+namespace burro::cpu::BURRO_ISA {
+
+// How much of a panel is multiplied at a time, to stay in the first cache beside the inputs.
+constexpr int64_t slice_bytes = int64_t{16} << 10;
+
+inline int64_t float_input_bytes(int64_t columns) {
+  return columns * static_cast<int64_t>(sizeof(float));
+}
+
+inline void prepare_floats(const float* row, int64_t columns, std::byte* input) {
+  __builtin_memcpy(input, row, float_input_bytes(columns));
+}
+
+// The part of `product` that starts at `first_column`, still without its panels.
+template <class Element>
+FloatProduct<Element> float_slice(const Product& product, int64_t first_column, int64_t columns) {
+  return {
+      .columns = smaller(columns, product.columns - first_column),
+      .rows = reinterpret_cast<const float*>(product.inputs) + first_column,
+      .row_stride = product.input_stride / static_cast<int64_t>(sizeof(float)),
+      .row_count = product.token_count,
+      .sums = product.sums,
+      .sum_panel_stride = product.token_count * panel_rows,
+      .sum_row_stride = panel_rows,
+      .adds_to_sums = first_column > 0,
+  };
+}
+
+template <class Element>
+void multiply_float_matrix(const Product& product) {
+  constexpr int64_t slice_columns = slice_bytes / (panel_rows * sizeof(Element));
+  for (int64_t column = 0; column < product.columns; column += slice_columns) {
+    FloatProduct<Element> slice = float_slice<Element>(product, column, slice_columns);
+    slice.panels = reinterpret_cast<const Element*>(product.panels) + column * panel_rows;
+    slice.panel_stride = product.panel_stride / sizeof(Element);
+    slice.panel_count = bundle_panels;
+    multiply_floats(slice);
+  }
+}
+
+template <class Element>
+void expand_floats(const std::byte* panel, int64_t first_column, int64_t columns, float* floats) {
+  const Element* elements = reinterpret_cast<const Element*>(panel) + first_column * panel_rows;
+  for (int64_t index = 0; index < columns * panel_rows; index += lanes) {
+    store(floats + index, load_floats(elements + index));
+  }
+}
+
+template <class Element>
+constexpr MatrixKernels float_matrix_kernels{
+    .fast = {float_input_bytes, prepare_floats, multiply_float_matrix<Element>},
+    .precise = {float_input_bytes, prepare_floats, multiply_float_matrix<Element>},
+    .expand = expand_floats<Element>,
+};
+
+}  // namespace burro::cpu::BURRO_ISA

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "backends/cpu/kernels/vectors.hpp"
+
+// Float panels times rows of floats. Weights, keys and values all go through this one tile.
+namespace burro::cpu::BURRO_ISA {
+
+// All strides count elements.
+template <class Element>
+struct FloatProduct {
+  const Element* panels;
+  int64_t panel_stride;
+  int64_t panel_count;
+  int64_t columns;
+  const float* rows;
+  int64_t row_stride;
+  int row_count;
+  float* sums;
+  int64_t sum_panel_stride;
+  int64_t sum_row_stride;
+  bool adds_to_sums;                           // continues the sums of earlier columns
+  int64_t prefetch_ahead = prefetch_distance;  // bytes
+};
+
+constexpr int float_tile_rows = float_accumulators / panel_vectors;
+
+// Each output is one chain of multiply-adds along the columns, whatever the tile's size.
+template <int Rows, int Panels, class Element>
+[[gnu::noinline]] void float_tile(const FloatProduct<Element>& product, int first_row,
+                                  int64_t first_panel) {
+  constexpr int vectors = Panels * panel_vectors;
+  const Element* weights = product.panels + first_panel * product.panel_stride;
+  const float* rows = product.rows + first_row * product.row_stride;
+  const auto sum_address = [&](int row, int vector) {
+    return product.sums + (first_row + row) * product.sum_row_stride +
+           (first_panel + vector / panel_vectors) * product.sum_panel_stride +
+           vector % panel_vectors * lanes;
+  };
+
+  Floats sums[Rows * vectors];
+  UNROLLED
+  for (int index = 0; index < Rows * vectors; ++index) {
+    const float* address = sum_address(index / vectors, index % vectors);
+    sums[index] = product.adds_to_sums ? load_floats(address) : Floats{};
+  }
+  for (int64_t column = 0; column < product.columns; ++column, weights += panel_rows) {
+    Floats column_weights[vectors];
+    UNROLLED
+    for (int vector = 0; vector < vectors; ++vector) {
+      const Element* panel = weights + vector / panel_vectors * product.panel_stride;
+      column_weights[vector] = load_floats(panel + vector % panel_vectors * lanes);
+      if (vector % panel_vectors == 0) {
+        prefetch(panel, product.prefetch_ahead);
+      }
+    }
+    UNROLLED
+    for (int index = 0; index < Rows * vectors; ++index) {
+      const Floats input = broadcast(rows[index / vectors * product.row_stride + column]);
+      sums[index] = multiply_add(column_weights[index % vectors], input, sums[index]);
+    }
+  }
+  float* addresses[Rows * vectors];
+  UNROLLED
+  for (int index = 0; index < Rows * vectors; ++index) {
+    addresses[index] = sum_address(index / vectors, index % vectors);
+  }
+  UNROLLED
+  for (int index = 0; index < Rows * vectors; ++index) {
+    store(addresses[index], sums[index]);
+  }
+}
+
+// With few rows, several panels side by side hide the latency of the multiply-add and of memory.
+template <int Panels = bundle_panels, class Element>
+void multiply_floats(const FloatProduct<Element>& product, int64_t panel = 0) {
+  if constexpr (Panels == 1) {
+    for (; panel < product.panel_count; ++panel) {
+      for_each_tile<float_tile_rows>(product.row_count, [&]<int Rows>(int first_row) {
+        float_tile<Rows, 1>(product, first_row, panel);
+      });
+    }
+  } else {
+    constexpr int most_rows = float_tile_rows / Panels;
+    if constexpr (most_rows > 0) {
+      for (; product.row_count <= most_rows && panel + Panels <= product.panel_count;
+           panel += Panels) {
+        call_with_size<most_rows>(product.row_count, 0, [&]<int Rows>(int first_row) {
+          float_tile<Rows, Panels>(product, first_row, panel);
+        });
+      }
+    }
+    multiply_floats<Panels / 2>(product, panel);
+  }
+}
+
+}  // namespace burro::cpu::BURRO_ISA

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "backends/cpu/kernels/dot.hpp"
+#include "backends/cpu/kernels/math.hpp"
+
+// A token's activations, rounded to 8 bits with one scale for each block of the weights.
+namespace burro::cpu::BURRO_ISA {
+
+template <PanelLayout Layout>
+struct InputBlock {
+  static constexpr int runs = Layout.block_columns / Dot<Layout>::run_columns;
+
+  typename Dot<Layout>::Input values[Layout.block_columns];
+  int32_t run_starts[runs];           // if the codes have a zero point
+  int16_t group_sums[Layout.groups];  // if the groups have offsets
+  float scale;
+
+  Ints step(int index) const {
+    return broadcast(load<int32_t>(values + index * Dot<Layout>::step_columns));
+  }
+  Ints group_sum_pair(int pair) const { return broadcast(load<int32_t>(group_sums + 2 * pair)); }
+};
+
+// Compared as integers, so that a NaN wins and reaches the result.
+inline float largest_magnitude(const float* values, int count) {
+  Ints largest{};
+  for (int index = 0; index < count; index += lanes) {
+    const Ints magnitudes = load<Ints>(values + index) & INT32_MAX;
+    largest = magnitudes > largest ? magnitudes : largest;
+  }
+  return __builtin_bit_cast(float, highest_lane(largest));
+}
+
+// The sums of every fourth number, times `factor`.
+template <int Count>
+ALWAYS_INLINE void sum_by_quad_column(const int32_t* numbers, int32_t factor,
+                                      int32_t (&sums)[quad_columns]) {
+  using Quad = int32_t __attribute__((vector_size(16)));
+  Quad total{};
+  UNROLLED
+  for (int index = 0; index < Count; index += quad_columns) {
+    total += load<Quad>(numbers + index);
+  }
+  store(sums, total * factor);
+}
+
+template <PanelLayout Layout>
+void quantize_block(const float* floats, InputBlock<Layout>& block) {
+  using Product = Dot<Layout>;
+  constexpr float too_small_to_invert = 1e-30F;
+  const float largest = largest_magnitude(floats, Layout.block_columns);
+  const float factor = largest > too_small_to_invert ? largest_input / largest : 0;
+  block.scale = largest / largest_input;
+
+  int32_t rounded[Layout.block_columns];
+  for (int column = 0; column < Layout.block_columns; column += lanes) {
+    // The shifts only matter for a NaN, whose sums would overflow.
+    const Ints numbers = round_to_ints(load_floats(floats + column) * factor);
+    store(rounded + column, numbers << 24 >> 24);
+  }
+  for (int quad = 0; quad < Layout.block_columns; quad += quad_columns) {
+    UNROLLED
+    for (int column = 0; column < quad_columns; ++column) {
+      block.values[quad + Product::input_position(column)] = rounded[quad + column];
+    }
+  }
+  int32_t sums[quad_columns];
+  for (int run = 0; Layout.zero_code != 0 && run < block.runs; ++run) {
+    const int32_t* numbers = rounded + run * Product::run_columns;
+    sum_by_quad_column<Product::run_columns>(numbers, -Layout.zero_code, sums);
+    block.run_starts[run] = Product::start(sums);
+  }
+  for (int group = 0; Layout.has_offsets && group < Layout.groups; ++group) {
+    sum_by_quad_column<Layout.group_columns>(rounded + group * Layout.group_columns, 1, sums);
+    block.group_sums[group] = sums[0] + sums[1] + sums[2] + sums[3];
+  }
+}
+
+}  // namespace burro::cpu::BURRO_ISA

@@ -1,0 +1,175 @@
+#pragma once
+
+#include "backends/cpu/kernels/input_block.hpp"
+#include "backends/cpu/kernels/weight_block.hpp"
+
+// Quantized panels times 8-bit inputs: one template for every layout and count of tokens. Sums are
+// exact integers within a block; the blocks' results are added as floats, from left to right.
+namespace burro::cpu::BURRO_ISA {
+
+template <class Item>
+struct Strided {
+  Item* first;
+  int64_t stride;  // bytes
+
+  Item& operator[](int64_t index) const {
+    using Byte = std::conditional_t<std::is_const_v<Item>, const std::byte, std::byte>;
+    return *reinterpret_cast<Item*>(reinterpret_cast<Byte*>(first) + index * stride);
+  }
+};
+
+template <PanelLayout Layout, int Tokens>
+class IntegerTile {
+ public:
+  using Inputs = Strided<const InputBlock<Layout>>;
+
+  // Adds to each panel's `sums`, which are [token][panel_rows]. The panels take turns chunk by
+  // chunk, so that memory sees them as streams side by side.
+  template <int Panels, class Block>
+  [[gnu::noinline]] static void multiply(Strided<const Block> panels, Inputs inputs,
+                                         int64_t block_count, Strided<float> sums) {
+    for (int64_t block = 0; block < block_count; ++block, ++panels.first, ++inputs.first) {
+      if constexpr (Layout.chunks == 1) {
+        ROLLED
+        for (int panel = 0; panel < Panels; ++panel) {
+          Sums totals = {};
+          add_chunk(panels[panel], 0, inputs, totals);
+          add_block(panels[panel], inputs, totals, &sums[panel]);
+        }
+      } else {
+        multiply_long_blocks<Panels>(panels, inputs, sums);
+      }
+    }
+  }
+
+ private:
+  using Product = Dot<Layout>;
+  using Sums = Ints[Tokens][panel_vectors];
+
+  static constexpr int chunk_runs = chunk_columns / Product::run_columns;
+  static constexpr int run_steps = Product::run_columns / Product::step_columns;
+  static constexpr int chunk_steps = chunk_runs * run_steps;
+
+  template <int Panels, class Block>
+  ALWAYS_INLINE static void multiply_long_blocks(Strided<const Block> panels, Inputs inputs,
+                                                 Strided<float> sums) {
+    Sums totals[Panels];
+    UNROLLED
+    for (int index = 0; index < Panels * Tokens; ++index) {
+      UNROLLED
+      for (Ints& total : totals[index / Tokens][index % Tokens]) {
+        total = Ints{};
+      }
+    }
+    ROLLED
+    for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
+      ROLLED
+      for (int panel = 0; panel < Panels; ++panel) {
+        add_chunk(panels[panel], chunk, inputs, totals[panel]);
+        keep_in_memory(totals);
+      }
+    }
+    ROLLED
+    for (int panel = 0; panel < Panels; ++panel) {
+      add_block(panels[panel], inputs, totals[panel], &sums[panel]);
+    }
+  }
+
+  template <class Block>
+  ALWAYS_INLINE static void sum_run(const Block& block, int chunk, int run, Inputs inputs,
+                                    Sums& sums) {
+    UNROLLED
+    for (int step = run * run_steps; step < (run + 1) * run_steps; ++step) {
+      Ints codes[panel_vectors];
+      UNROLLED
+      for (int vector = 0; vector < panel_vectors; ++vector) {
+        codes[vector] = block.step_codes(chunk, step, vector);
+        keep_in_register(codes[vector]);
+      }
+      UNROLLED
+      for (int token = 0; token < Tokens; ++token) {
+        const Ints values = inputs[token].step(chunk * chunk_steps + step);
+        UNROLLED
+        for (int vector = 0; vector < panel_vectors; ++vector) {
+          Ints sum = Product::multiply(codes[vector], values);
+          if (step > run * run_steps) {
+            sum = Product::add(sum, sums[token][vector]);
+          } else if (Layout.zero_code != 0) {
+            sum = Product::add(sum, broadcast(inputs[token].run_starts[chunk * chunk_runs + run]));
+          }
+          keep_in_register(sum);
+          sums[token][vector] = sum;
+        }
+      }
+    }
+  }
+
+  template <class Block>
+  ALWAYS_INLINE static void add_chunk(const Block& block, int chunk, Inputs inputs, Sums& totals) {
+    if constexpr (Block::is_streamed) {
+      prefetch_chunk(block, chunk);
+    }
+    UNROLLED
+    for (int run = 0; run < chunk_runs; ++run) {
+      Sums sums;
+      sum_run(block, chunk, run, inputs, sums);
+      const int group = (chunk * chunk_runs + run) / (Layout.group_columns / Product::run_columns);
+      UNROLLED
+      for (int vector = 0; vector < panel_vectors; ++vector) {
+        UNROLLED
+        for (int token = 0; token < Tokens; ++token) {
+          const Ints sum = sums[token][vector];
+          const Ints total = Layout.groups > 1
+                                 ? Product::scaled(sum, block.scale_operand(group, vector))
+                                 : Product::unscaled(sum);
+          totals[token][vector] += total;
+        }
+      }
+    }
+  }
+
+  template <class Block>
+  ALWAYS_INLINE static void prefetch_chunk(const Block& block, int chunk) {
+    constexpr int chunk_bytes = Layout.block_bytes / Layout.chunks;
+    UNROLLED
+    for (int line = 0; line < chunk_bytes; line += line_bytes) {
+      prefetch(&block, prefetch_distance + chunk * chunk_bytes + line);
+    }
+  }
+
+  // The sum over the block's groups of offset times inputs.
+  template <class Block>
+  ALWAYS_INLINE static Floats offset_total(const Block& block, const InputBlock<Layout>& input,
+                                           int vector) {
+    if constexpr (Layout.groups == 1) {
+      return to_floats(broadcast(int32_t{input.group_sums[0]}));
+    }
+    Ints total{};
+    UNROLLED
+    for (int pair = 0; pair < Layout.groups / 2; ++pair) {
+      total += dot_short_pairs(block.group_offset_pair(pair, vector), input.group_sum_pair(pair));
+    }
+    return to_floats(total);
+  }
+
+  template <class Block>
+  ALWAYS_INLINE static void add_block(const Block& block, Inputs inputs, const Sums& totals,
+                                      float* sums) {
+    UNROLLED
+    for (int token = 0; token < Tokens; ++token) {
+      const Floats input_scale = broadcast(inputs[token].scale);
+      UNROLLED
+      for (int vector = 0; vector < panel_vectors; ++vector) {
+        Floats result = to_floats(totals[token][vector]) * block.scales(vector);
+        if constexpr (Layout.has_offsets) {
+          result = multiply_add(offset_total(block, inputs[token], vector), block.offsets(vector),
+                                result);
+        }
+        float* sum = sums + token * panel_rows + vector * lanes;
+        store(sum, multiply_add(result, input_scale, load_floats(sum)));
+      }
+    }
+  }
+};
+
+}  // namespace burro::cpu::BURRO_ISA

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "backends/cpu/kernels/vectors.hpp"
+#include "graph/ops.hpp"
+
+namespace burro::cpu::BURRO_ISA {
+
+// Adding this pushes a float's fraction out of its mantissa, and leaves the integer in the low
+// bits.
+constexpr float rounding_constant = 0x1.8p23F;
+
+// To the nearest, ties to even, for magnitudes below 2^22.
+inline Ints round_to_ints(Floats values) {
+  return Ints(values + rounding_constant) - Ints(broadcast(rounding_constant));
+}
+
+inline float sum_of_lanes(Floats values) {
+  float sum = values[0];
+  for (int lane = 1; lane < lanes; ++lane) {
+    sum += values[lane];
+  }
+  return sum;
+}
+
+template <class Vector>
+auto highest_lane(Vector values) {
+  auto highest = values[0];
+  for (int lane = 1; lane < lanes; ++lane) {
+    highest = values[lane] > highest ? values[lane] : highest;
+  }
+  return highest;
+}
+
+// e^x = 2^n * e^r with |r| <= ln(2) / 2, within 3e-7. It levels off beyond |x| = 87; a NaN stays.
+inline Floats exponential(Floats x) {
+  constexpr float limit = 87;
+  constexpr float log2_e = 1.44269504F;
+  constexpr float ln2_high = 0.693359375F;  // few bits, so that n times it is exact
+  constexpr float ln2_low = -2.12194440e-4F;
+  constexpr float taylor[] = {1 / 720.0F, 1 / 120.0F, 1 / 24.0F, 1 / 6.0F, 1 / 2.0F, 1, 1};
+  constexpr int mantissa_bits = 23;
+
+  x = maximum(broadcast(-limit), minimum(broadcast(limit), x));
+  const Floats shifted = multiply_add(x, broadcast(log2_e), broadcast(rounding_constant));
+  const Floats n = shifted - rounding_constant;
+  Floats r = multiply_add(n, broadcast(-ln2_high), x);
+  r = multiply_add(n, broadcast(-ln2_low), r);
+  Floats series = broadcast(taylor[0]);
+  UNROLLED
+  for (unsigned term = 1; term < sizeof taylor / sizeof(float); ++term) {
+    series = multiply_add(series, r, broadcast(taylor[term]));
+  }
+  return series * Floats((Ints(shifted) << mantissa_bits) + Ints(broadcast(1.0F)));
+}
+
+// x * sigmoid(argument)
+inline Floats times_sigmoid(Floats x, Floats argument) {
+  return x / (1.0F + exponential(-argument));
+}
+
+inline Floats activated(Floats x, Activation activation) {
+  // (1 + tanh(u)) / 2 is sigmoid(2u), and GELU's u is sqrt(2 / pi) * (x + 0.044715 x^3).
+  constexpr float gelu_linear = 1.59576912F;
+  constexpr float gelu_cubic = gelu_linear * 0.044715F;
+  switch (activation) {
+    case Activation::silu:
+      return times_sigmoid(x, x);
+    case Activation::gelu_tanh:
+      return times_sigmoid(x,
+                           x * multiply_add(x * x, broadcast(gelu_cubic), broadcast(gelu_linear)));
+    case Activation::identity:
+      break;
+  }
+  return x;
+}
+
+}  // namespace burro::cpu::BURRO_ISA

@@ -1,0 +1,151 @@
+#pragma once
+
+#include "backends/cpu/kernels/float_matrix.hpp"
+#include "backends/cpu/kernels/integer_tile.hpp"
+
+// The kernels for one layout of quantized weights.
+namespace burro::cpu::BURRO_ISA {
+
+template <PanelLayout Layout>
+class QuantizedMatrix {
+ public:
+  static int64_t input_bytes(int64_t columns) {
+    return columns / Layout.block_columns * sizeof(Input);
+  }
+
+  static void prepare(const float* row, int64_t columns, std::byte* input) {
+    for (int64_t block = 0; block < columns / Layout.block_columns; ++block) {
+      quantize_block(row + block * Layout.block_columns, reinterpret_cast<Input*>(input)[block]);
+    }
+  }
+
+  static void multiply(const Product& product) {
+    __builtin_memset(product.sums, 0, bundle_panels * sums_of(product).stride);
+    if (product.token_count <= streamed_tile_tokens) {
+      multiply_streamed(product);
+    } else {
+      multiply_opened(product);
+    }
+  }
+
+  static void multiply_precisely(const Product& product) {
+    constexpr int64_t slice_columns = slice_bytes / (panel_rows * sizeof(float));
+    auto* floats = reinterpret_cast<float*>(product.scratch);
+    for (int64_t column = 0; column < product.columns; column += slice_columns) {
+      FloatProduct<float> slice = float_slice<float>(product, column, slice_columns);
+      slice.panels = floats;
+      slice.panel_count = 1;
+      for (int panel = 0; panel < bundle_panels; ++panel, slice.sums += slice.sum_panel_stride) {
+        expand(product.panels + panel * product.panel_stride, column, slice.columns, floats);
+        multiply_floats(slice);
+      }
+    }
+  }
+
+  static void expand(const std::byte* panel, int64_t first_column, int64_t columns, float* floats) {
+    const Packed* blocks = reinterpret_cast<const Packed*>(panel);
+    for (int64_t column = 0; column < columns; column += Layout.group_columns) {
+      const Packed& block = blocks[(first_column + column) / Layout.block_columns];
+      const int group = column % Layout.block_columns / Layout.group_columns;
+      for (int vector = 0; vector < panel_vectors; ++vector) {
+        expand_group(block, group, vector, floats + column * panel_rows + vector * lanes);
+      }
+    }
+  }
+
+ private:
+  using Input = InputBlock<Layout>;
+  using Packed = PackedBlock<Layout>;
+  using Open = OpenBlock<Layout>;
+
+  static constexpr int opened_tile_tokens = integer_accumulators / panel_vectors;
+  static constexpr int streamed_tile_tokens = opened_tile_tokens - 1;  // unpacking needs registers
+  static constexpr int64_t slice_blocks = 5 * slice_bytes / 4 / sizeof(Open);
+  static_assert(slice_blocks * sizeof(Open) <= product_scratch_bytes);
+
+  static Strided<const Packed> panels_of(const Product& product) {
+    return {reinterpret_cast<const Packed*>(product.panels), product.panel_stride};
+  }
+
+  static Strided<const Input> inputs_of(const Product& product) {
+    return {reinterpret_cast<const Input*>(product.inputs), product.input_stride};
+  }
+
+  static Strided<float> sums_of(const Product& product) {
+    return {product.sums, product.token_count * panel_rows * static_cast<int64_t>(sizeof(float))};
+  }
+
+  // Few tokens: memory is the limit, so weights go straight from it into registers.
+  static void multiply_streamed(const Product& product) {
+    call_with_size<streamed_tile_tokens>(product.token_count, 0, [&]<int Tokens>(int /*first*/) {
+      IntegerTile<Layout, Tokens>::template multiply<bundle_panels>(
+          panels_of(product), inputs_of(product), product.columns / Layout.block_columns,
+          sums_of(product));
+    });
+  }
+
+  // Many tokens: arithmetic is the limit, so each slice of a panel is unpacked once for them all.
+  static void multiply_opened(const Product& product) {
+    const int64_t blocks = product.columns / Layout.block_columns;
+    for (int64_t first = 0; first < blocks; first += slice_blocks) {
+      for (int panel = 0; panel < bundle_panels; ++panel) {
+        multiply_slice(product, panel, first, smaller(slice_blocks, blocks - first));
+      }
+    }
+  }
+
+  static void multiply_slice(const Product& product, int panel, int64_t first_block,
+                             int64_t block_count) {
+    auto* opened = reinterpret_cast<Open*>(product.scratch);
+    const Packed* packed = &panels_of(product)[panel] + first_block;
+    for (int64_t block = 0; block < block_count; ++block) {
+      opened[block].open(packed[block]);
+    }
+    // Each tile asks memory for its share of the slice that is opened next.
+    const int64_t bytes = block_count * sizeof(Packed);
+    const int64_t next =
+        panel + 1 < bundle_panels ? product.panel_stride : bytes - panel * product.panel_stride;
+    const int64_t share = bytes / product.token_count + 1;
+    int64_t fetched = 0;
+    for_each_tile<opened_tile_tokens>(product.token_count, [&]<int Tokens>(int token) {
+      for (; fetched < (token + Tokens) * share; fetched += line_bytes) {
+        prefetch(packed, next + fetched);
+      }
+      IntegerTile<Layout, Tokens>::template multiply<1>(
+          Strided<const Open>{opened, 0},
+          {&inputs_of(product)[token] + first_block, product.input_stride}, block_count,
+          {&sums_of(product)[panel] + token * panel_rows, 0});
+    });
+  }
+
+  static void expand_group(const Packed& block, int group, int vector, float* floats) {
+    Floats scales = block.scales(vector);
+    Floats offsets = Layout.has_offsets ? block.offsets(vector) : Floats{};
+    if constexpr (Layout.groups > 1) {
+      scales *= to_floats(block.group_scales(group, vector));
+    }
+    if constexpr (Layout.groups > 1 && Layout.has_offsets) {
+      const Ints pair = block.group_offset_pair(group / 2, vector);
+      offsets *= to_floats((group % 2 == 0 ? pair << 16 : pair) >> 16);
+    }
+    for (int column = 0; column < Layout.group_columns; column += quad_columns) {
+      const int in_block = group * Layout.group_columns + column;
+      const Ints quad =
+          block.quad_codes(in_block / chunk_columns, in_block / quad_columns % chunk_quads, vector);
+      UNROLLED
+      for (int byte = 0; byte < quad_columns; ++byte) {
+        const Floats codes = to_floats((quad >> (8 * byte) & 0xFF) - Layout.zero_code);
+        store(floats + (column + byte) * panel_rows, codes * scales + offsets);
+      }
+    }
+  }
+};
+
+template <ElementType Type, class Matrix = QuantizedMatrix<panel_layout(Type)>>
+constexpr MatrixKernels quantized_matrix_kernels{
+    .fast = {Matrix::input_bytes, Matrix::prepare, Matrix::multiply},
+    .precise = {float_input_bytes, prepare_floats, Matrix::multiply_precisely},
+    .expand = Matrix::expand,
+};
+
+}  // namespace burro::cpu::BURRO_ISA

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backends/cpu/panel_layout.hpp"
+
+// This folder is compiled once for each instruction set, which the build names in BURRO_ISA. All
+// its code lives in that namespace and uses no inline function from outside, not even the standard
+// library's: the linker could keep this copy of one, and run it on a processor that cannot.
+#include BURRO_VECTORS_HEADER
+
+// A tile is fast only if its small loops vanish and its arrays become registers.
+#define UNROLLED _Pragma("GCC unroll 16")
+#define ROLLED _Pragma("GCC unroll 1")
+#define ALWAYS_INLINE [[gnu::always_inline]] inline
+
+namespace burro::cpu::BURRO_ISA {
+
+constexpr int panel_vectors = panel_rows / lanes;
+
+// How far ahead of a stream of weights to ask for memory.
+constexpr int64_t prefetch_distance = 512;
+
+struct Half {
+  uint16_t bits;
+};
+
+struct Bfloat {
+  uint16_t bits;
+};
+
+template <class Vector>
+ALWAYS_INLINE Vector load(const void* source) {
+  Vector vector;
+  __builtin_memcpy(&vector, source, sizeof vector);
+  return vector;
+}
+
+template <class Vector>
+ALWAYS_INLINE void store(void* destination, Vector vector) {
+  __builtin_memcpy(destination, &vector, sizeof vector);
+}
+
+inline Floats load_floats(const float* source) {
+  return load<Floats>(source);
+}
+
+inline Floats load_floats(const Half* source) {
+  return load_halves(source);
+}
+
+inline Floats load_floats(const Bfloat* source) {
+  return load_bfloats(source);
+}
+
+inline Floats broadcast(float value) {
+  return value - Floats{};
+}
+
+inline Ints broadcast(int32_t value) {
+  return value + Ints{};
+}
+
+inline Floats to_floats(Ints values) {
+  return __builtin_convertvector(values, Floats);
+}
+
+inline void prefetch(const void* address, int64_t ahead) {
+  __builtin_prefetch(static_cast<const char*>(address) + ahead);
+}
+
+// Leaves the registers to the sums that change more often.
+template <class Object>
+ALWAYS_INLINE void keep_in_memory(Object& object) {
+  asm volatile("" : "+m"(object));
+}
+
+template <class Number>
+constexpr Number smaller(Number left, Number right) {
+  return left < right ? left : right;
+}
+
+template <int Largest, class Tile>
+ALWAYS_INLINE void call_with_size(int size, int first, const Tile& tile) {
+  if (size == Largest) {
+    tile.template operator()<Largest>(first);
+  } else if constexpr (Largest > 1) {
+    call_with_size<Largest - 1>(size, first, tile);
+  }
+}
+
+// Covers `count` items with calls of `tile.operator()<Size>(first)`. The last two tiles share what
+// is left evenly, because a very small tile is slow.
+template <int Largest, class Tile>
+ALWAYS_INLINE void for_each_tile(int count, const Tile& tile) {
+  for (int first = 0; first < count;) {
+    const int left = count - first;
+    const int size = smaller(Largest, left > Largest ? (left + 1) / 2 : left);
+    call_with_size<Largest>(size, first, tile);
+    first += size;
+  }
+}
+
+}  // namespace burro::cpu::BURRO_ISA

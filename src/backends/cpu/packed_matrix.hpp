@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "platform/thread_team.hpp"
+#include "tensor/weight.hpp"
+
+namespace burro::cpu {
+
+// A weight in panels, cut into four equal streams. Bundle i is panel i of every stream, so a thread
+// that takes consecutive bundles reads four long sequences. A gate and its up matrix are packed
+// together, two streams each, so that a bundle holds the same rows of both.
+class PackedMatrix {
+ public:
+  // One weight, or two of the same type and shape.
+  explicit PackedMatrix(std::vector<Weight> parts);
+
+  ElementType type() const { return parts_.front().type(); }
+  int64_t columns() const { return parts_.front().columns(); }
+  int64_t rows() const { return parts_.front().rows(); }
+  int64_t bytes() const;
+
+  int64_t bundle_count() const { return stream_panels_; }
+  int streams_per_part() const;
+  int64_t stream_stride() const { return stream_stride_; }
+
+  // The first row in a stream's panel of a bundle. It may lie past the last row.
+  int64_t first_row(int64_t bundle, int stream) const;
+
+  // Fills `memory`, which is zeroed, and lets go of the source's pages on the way.
+  void load(std::byte* memory, ThreadTeam& team);
+
+  const std::byte* bundle(int64_t index) const { return memory_ + index * panel_bytes_; }
+  const std::byte* panel_of_row(int64_t row) const { return memory_ + panel_offset(0, row); }
+
+ private:
+  int64_t panel_offset(int part, int64_t row) const;
+  void load_rows(int part, int64_t first_row, int64_t end_row, ThreadTeam& team);
+
+  std::vector<Weight> parts_;
+  int64_t panel_bytes_;
+  int64_t stream_panels_;
+  int64_t stream_stride_;
+  std::byte* memory_ = nullptr;
+};
+
+}  // namespace burro::cpu

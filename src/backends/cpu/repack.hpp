@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tensor/element_type.hpp"
+
+namespace burro::cpu {
+
+// Rearranges up to 16 rows, as a file stores them, into one panel (see panel_layout.hpp). Nothing
+// is rounded. `panel` starts zeroed, so that missing rows are zero.
+void repack_panel(ElementType type, int64_t columns, std::span<const std::byte> rows,
+                  std::byte* panel);
+
+}  // namespace burro::cpu

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "backends/cpu/batch.hpp"
+#include "backends/cpu/kernels.hpp"
+#include "backends/cpu/kv_cache.hpp"
+#include "backends/cpu/weight_store.hpp"
+#include "backends/cpu/workspace.hpp"
+#include "base/arithmetic.hpp"
+#include "graph/graph.hpp"
+#include "platform/thread_team.hpp"
+
+namespace burro::cpu {
+
+// What all the steps of one plan share.
+struct Machine {
+  const Graph& graph;
+  const Kernels& kernels;
+  ThreadTeam& team;
+  bool precise;
+  Batch batch;
+  Workspace workspace;
+  KvCache cache;
+  WeightStore weights;
+
+  // Fails if the weight's type has none.
+  MatrixKernels matrix_kernels(ValueId weight) const;
+
+  NormSettings norm_settings(const ops::Norm& norm);
+};
+
+// Some consecutive rows of a node's ragged axis.
+struct Rows {
+  std::span<const BatchRow> all;
+  int64_t first;
+  int64_t count;
+};
+
+// One node, bound to its memory and kernels. It shares its work among the team.
+class Step {
+ public:
+  virtual ~Step() = default;
+  virtual void run(const Rows& rows) = 0;
+};
+
+using StepPointer = std::unique_ptr<Step>;
+
+// One for each op. `node` is the op's own.
+StepPointer make_step(Machine& machine, const Node& node, const ops::Tokens& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Positions& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Gather& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::MatMul& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Norm& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::RotationTable& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Rope& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::StoreKeyValue& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Attention& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Add& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Multiply& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Activate& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::SelectWanted& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Linear& op);
+
+// Calls `work(row, thread)` for each row, in groups large enough to be worth handing to a thread.
+template <class Work>
+void for_each_row(ThreadTeam& team, const Rows& rows, const Work& work) {
+  constexpr int64_t group_rows = 4;
+  team.for_each(divide_rounding_up(rows.count, group_rows), [&](int64_t group, int thread) {
+    const int64_t end = rows.first + std::min(rows.count, (group + 1) * group_rows);
+    for (int64_t row = rows.first + group * group_rows; row < end; ++row) {
+      work(row, thread);
+    }
+  });
+}
+
+}  // namespace burro::cpu

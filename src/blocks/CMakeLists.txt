@@ -1,0 +1,1 @@
+burro_layer(blocks PUBLIC burro_formats burro_graph)

@@ -1,0 +1,31 @@
+#include "blocks/feed_forward.hpp"
+
+#include <string>
+
+namespace burro {
+
+ValueId FeedForwardBlock::operator()(const Scope& layer, ValueId input) const {
+  GraphBuilder& graph = layer.graph;
+  const ValueId first =
+      linear(layer, gated ? tensors::gate : tensors::up, input, inner_width, bias);
+  ValueId inner = graph.activate(first, activation);
+  if (gated) {
+    inner = graph.multiply(inner, linear(layer, tensors::up, input, inner_width, bias));
+  }
+  return linear(layer, tensors::down, inner, graph.width(input), bias);
+}
+
+FeedForwardBlock read_swiglu(Settings& settings) {
+  settings.require<int64_t>(keys::experts, 0);
+  if (settings.find<std::string>(keys::activation) != "swish") {
+    settings.require<std::string>(keys::activation, "silu");
+  }
+  return {
+      .inner_width = settings.size(keys::feed_forward_width),
+      .activation = Activation::silu,
+      .gated = true,
+      .bias = read_bias(settings, keys::feed_forward_bias),
+  };
+}
+
+}  // namespace burro

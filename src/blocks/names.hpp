@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+// What settings and tensors are called in each format. An architecture lists only its exceptions.
+namespace burro {
+
+// Either side is empty where the format has no such setting.
+struct Key {
+  std::string_view gguf;                         // after "<architecture>."
+  std::array<std::string_view, 4> hugging_face;  // spellings, in order of precedence
+};
+
+// Without ".weight" or ".bias"; "{}" is the layer.
+struct TensorName {
+  std::string_view gguf;
+  std::string_view hugging_face;  // without the base model's prefix
+};
+
+namespace keys {
+
+constexpr Key context_length{"context_length", {"max_position_embeddings"}};
+constexpr Key width{"embedding_length", {"hidden_size"}};
+constexpr Key layers{"block_count", {"num_hidden_layers"}};
+constexpr Key vocabulary{"", {"vocab_size"}};
+constexpr Key tied_head{"", {"tie_word_embeddings"}};
+
+constexpr Key rms_epsilon{"attention.layer_norm_rms_epsilon", {"rms_norm_eps"}};
+constexpr Key layer_norm_epsilon{"attention.layer_norm_epsilon", {"layer_norm_epsilon"}};
+
+constexpr Key feed_forward_width{"feed_forward_length", {"intermediate_size"}};
+constexpr Key feed_forward_bias{"", {"mlp_bias"}};
+constexpr Key activation{"", {"hidden_act"}};
+constexpr Key experts{"expert_count", {"num_local_experts"}};
+
+constexpr Key heads{"attention.head_count", {"num_attention_heads"}};
+constexpr Key key_value_heads{"attention.head_count_kv", {"num_key_value_heads"}};
+constexpr Key key_size{"attention.key_length", {"head_dim"}};
+constexpr Key value_size{"attention.value_length", {}};
+constexpr Key attention_bias{"", {"attention_bias"}};
+constexpr Key attention_scale{"attention.scale", {}};
+constexpr Key causal{"attention.causal", {"is_causal"}};
+constexpr Key window{"attention.sliding_window", {"sliding_window"}};
+constexpr Key uses_window{"", {"use_sliding_window"}};
+
+}  // namespace keys
+
+namespace tensors {
+
+constexpr TensorName token_embedding{"token_embd", "embed_tokens"};
+constexpr TensorName position_embedding{"position_embd", ""};
+constexpr TensorName output_norm{"output_norm", "norm"};
+constexpr TensorName output{"output", "lm_head"};
+constexpr TensorName rope_divisors{"rope_freqs", ""};
+
+constexpr TensorName attention_norm{"blk.{}.attn_norm", "layers.{}.input_layernorm"};
+constexpr TensorName query{"blk.{}.attn_q", "layers.{}.self_attn.q_proj"};
+constexpr TensorName key{"blk.{}.attn_k", "layers.{}.self_attn.k_proj"};
+constexpr TensorName value{"blk.{}.attn_v", "layers.{}.self_attn.v_proj"};
+constexpr TensorName query_key_value{"blk.{}.attn_qkv", ""};
+constexpr TensorName query_norm{"blk.{}.attn_q_norm", "layers.{}.self_attn.q_norm"};
+constexpr TensorName key_norm{"blk.{}.attn_k_norm", "layers.{}.self_attn.k_norm"};
+constexpr TensorName attention_output{"blk.{}.attn_output", "layers.{}.self_attn.o_proj"};
+
+constexpr TensorName feed_forward_norm{"blk.{}.ffn_norm", "layers.{}.post_attention_layernorm"};
+constexpr TensorName gate{"blk.{}.ffn_gate", "layers.{}.mlp.gate_proj"};
+constexpr TensorName up{"blk.{}.ffn_up", "layers.{}.mlp.up_proj"};
+constexpr TensorName down{"blk.{}.ffn_down", "layers.{}.mlp.down_proj"};
+
+}  // namespace tensors
+
+}  // namespace burro

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "blocks/scope.hpp"
+
+namespace burro {
+
+// An RMS norm with a weight, or a layer norm with a weight and a bias.
+struct NormBlock {
+  NormKind kind;
+  float epsilon;
+
+  // Normalises each stretch of `size` elements; by default, the whole row.
+  ValueId operator()(const Scope& scope, const TensorName& name, ValueId input,
+                     std::optional<int64_t> size = {}) const;
+};
+
+NormBlock read_rms_norm(Settings& settings);
+NormBlock read_layer_norm(Settings& settings);
+
+}  // namespace burro

@@ -1,0 +1,183 @@
+#include "blocks/rotation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numbers>
+#include <string>
+#include <vector>
+
+namespace burro {
+namespace {
+
+// transformers 4 keeps these under "rope_scaling", and transformers 5 under "rope_parameters".
+#define ROPE_KEY(gguf, name)                        \
+  Key {                                             \
+    gguf, {                                         \
+      "rope_scaling." name, "rope_parameters." name \
+    }                                               \
+  }
+
+constexpr Key base_key{"rope.freq_base",
+                       {"rope_scaling.rope_theta", "rope_parameters.rope_theta", "rope_theta"}};
+constexpr Key width_key{"rope.dimension_count", {}};
+constexpr Key fraction_key{"", {"rope_parameters.partial_rotary_factor", "partial_rotary_factor"}};
+constexpr Key kind_key{"rope.scaling.type",
+                       {"rope_scaling.rope_type", "rope_scaling.type", "rope_parameters.rope_type",
+                        "rope_parameters.type"}};
+constexpr Key old_linear_key{"rope.scale_linear", {}};
+constexpr Key factor_key = ROPE_KEY("rope.scaling.factor", "factor");
+constexpr Key trained_length_key =
+    ROPE_KEY("rope.scaling.original_context_length", "original_max_position_embeddings");
+
+constexpr Key yarn_fast_key = ROPE_KEY("rope.scaling.yarn_beta_fast", "beta_fast");
+constexpr Key yarn_slow_key = ROPE_KEY("rope.scaling.yarn_beta_slow", "beta_slow");
+constexpr Key yarn_rounds_key = ROPE_KEY("rope.scaling.yarn_truncate", "truncate");
+constexpr Key yarn_amplitude_key = ROPE_KEY("rope.scaling.yarn_attn_factor", "attention_factor");
+constexpr Key yarn_multiplier_key = ROPE_KEY("rope.scaling.yarn_log_multiplier", "mscale_all_dim");
+constexpr Key amplitude_key{"rope.scaling.attn_factor", {}};
+
+// GGUF stores Llama 3's scaling as a tensor of divisors, not as these.
+constexpr Key llama3_factor_key = ROPE_KEY("", "factor");
+constexpr Key llama3_length_key = ROPE_KEY("", "original_max_position_embeddings");
+constexpr Key llama3_low_key = ROPE_KEY("", "low_freq_factor");
+constexpr Key llama3_high_key = ROPE_KEY("", "high_freq_factor");
+
+#undef ROPE_KEY
+
+constexpr double usual_base = 10000;
+constexpr double full_turn = 2 * std::numbers::pi;
+
+struct Frequencies {
+  double base;
+  std::vector<float> values;
+  float amplitude = 1;
+
+  void divide(const std::vector<float>& divisors) {
+    std::ranges::transform(values, divisors, values.begin(), std::divides());
+  }
+};
+
+// In float, as transformers does: far into a context, the last bit moves the angle.
+Frequencies plain_frequencies(double base, int64_t width) {
+  Frequencies frequencies{base};
+  for (int64_t index = 0; index < width; index += 2) {
+    const float exponent = static_cast<float>(index) / static_cast<float>(width);
+    frequencies.values.push_back(1 / std::pow(static_cast<float>(base), exponent));
+  }
+  return frequencies;
+}
+
+// The divisor that keeps the share `kept` of a frequency, and slows the rest by `factor`.
+float blended_divisor(double kept, double factor) {
+  kept = std::clamp(kept, 0.0, 1.0);
+  return static_cast<float>(1 / (kept + (1 - kept) / factor));
+}
+
+int64_t trained_length(Settings& settings, const Key& key) {
+  return settings.size(key, settings.kept_size(keys::context_length), max_context_length);
+}
+
+void scale_linearly(Settings& settings, Frequencies& frequencies) {
+  const Key& key = settings.find<double>(old_linear_key) ? old_linear_key : factor_key;
+  // GGUF writers say "no scaling" by a factor of 0, or by none.
+  if (settings.is_gguf() && settings.find<double>(key).value_or(0) == 0) {
+    return;
+  }
+  settings.keep(kind_key, std::string("linear"));
+  frequencies.divide(std::vector<float>(frequencies.values.size(), settings.number(key)));
+}
+
+void scale_as_llama3(const Scope& model, Frequencies& frequencies) {
+  Settings& settings = model.settings;
+  const double factor = settings.number(llama3_factor_key);
+  const double low = settings.number(llama3_low_key);
+  const double high = settings.number(llama3_high_key);
+  const int64_t length = trained_length(settings, llama3_length_key);
+  std::vector<float> divisors;
+  for (const float frequency : frequencies.values) {
+    const double turns = length * static_cast<double>(frequency) / full_turn;
+    divisors.push_back(
+        blended_divisor(turns >= high ? 1 : (turns - low) / std::abs(high - low), factor));
+  }
+  frequencies.divide(divisors);
+  model.tensors.keep(model.weight_of(tensors::rope_divisors),
+                     Weight::from_floats("rope divisors", {std::ssize(divisors)}, divisors));
+}
+
+void scale_as_yarn(Settings& settings, Frequencies& frequencies) {
+  constexpr double usual_fast_turns = 32;
+  constexpr double usual_slow_turns = 1;
+  constexpr double amplitude_slope = 0.1;
+  constexpr double narrowest_ramp = 0.001;
+  settings.require(yarn_rounds_key, true);
+  settings.require_absent(yarn_amplitude_key);
+  settings.require_absent(yarn_multiplier_key);
+  settings.keep(kind_key, std::string("yarn"));
+  const double factor = settings.number(factor_key);
+  const int64_t length = trained_length(settings, trained_length_key);
+  const auto pairs = static_cast<double>(frequencies.values.size());
+
+  // The pair that makes `turns` full turns over the trained length.
+  const auto pair_with = [&](double turns) {
+    return pairs * std::log(length / (turns * full_turn)) / std::log(frequencies.base);
+  };
+  const double fast = pair_with(settings.number(yarn_fast_key, usual_fast_turns));
+  const double slow = pair_with(settings.number(yarn_slow_key, usual_slow_turns));
+  const double first = std::max(std::floor(fast), 0.0);
+  const double last = std::min(std::ceil(slow), 2 * pairs - 1);
+  const double ramp = last == first ? narrowest_ramp : last - first;
+  std::vector<float> divisors(frequencies.values.size());
+  for (size_t pair = 0; pair < divisors.size(); ++pair) {
+    divisors[pair] = blended_divisor(1 - (pair - first) / ramp, factor);
+  }
+  frequencies.divide(divisors);
+  frequencies.amplitude = 1 + amplitude_slope * std::log(std::max(factor, 1.0));
+
+  const auto stretched =
+      static_cast<int64_t>(std::min<double>(factor * length, max_context_length));
+  settings.keep(keys::context_length,
+                std::max(stretched, settings.kept_size(keys::context_length)));
+}
+
+void apply_scaling(const Scope& model, Frequencies& frequencies) {
+  Settings& settings = model.settings;
+  settings.require(amplitude_key, 1.0);
+  const std::string kind =
+      settings.find<std::string>(kind_key).value_or(settings.is_gguf() ? "linear" : "default");
+  if (kind == "linear") {
+    scale_linearly(settings, frequencies);
+  } else if (kind == "yarn") {
+    scale_as_yarn(settings, frequencies);
+  } else if (kind == "llama3" && !settings.is_gguf()) {
+    scale_as_llama3(model, frequencies);
+  } else if (kind != "default" && kind != "none") {
+    settings.refuse(kind_key, "is not supported; linear, yarn and llama3 are");
+  }
+  if (const TensorId id = model.weight_of(tensors::rope_divisors); model.tensors.has(id)) {
+    frequencies.divide(model.tensors.get(id, {std::ssize(frequencies.values)}).to_floats());
+  }
+}
+
+}  // namespace
+
+Rotation read_rotation(const Scope& model, int64_t head_size, Pairing gguf_pairing) {
+  Settings& settings = model.settings;
+  settings.require(fraction_key, 1.0);
+  const int64_t width = settings.size(width_key, head_size, head_size);
+  if (width % 2 != 0) {
+    settings.refuse(settings.is_gguf() ? width_key : keys::key_size, "must be even");
+  }
+  Frequencies frequencies = plain_frequencies(settings.number(base_key, usual_base), width);
+  apply_scaling(model, frequencies);
+
+  const Weight values = Weight::from_floats("rope frequencies", {width / 2}, frequencies.values);
+  const ValueId table = model.graph.rotation_table({
+      .positions = model.graph.positions(),
+      .frequencies = model.graph.constant(values),
+      .amplitude = frequencies.amplitude,
+  });
+  return {table, settings.is_gguf() ? gguf_pairing : Pairing::halves, gguf_pairing};
+}
+
+}  // namespace burro

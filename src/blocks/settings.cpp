@@ -1,0 +1,86 @@
+#include "blocks/settings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <type_traits>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace burro {
+namespace {
+
+template <class Value>
+std::string shown(const Value& value) {
+  if constexpr (std::is_same_v<Value, std::string>) {
+    return fmt::format("\"{}\"", value);
+  } else if constexpr (std::is_arithmetic_v<Value>) {
+    return fmt::format("{}", value);
+  } else {
+    return "[...]";
+  }
+}
+
+}  // namespace
+
+Settings::Settings(const Checkpoint& checkpoint, std::string_view architecture,
+                   std::vector<Key> respelled)
+    : checkpoint_(checkpoint), architecture_(architecture), respelled_(std::move(respelled)) {}
+
+int64_t Settings::size(const Key& key, std::optional<int64_t> fallback, int64_t most) {
+  const int64_t value = fallback ? find<int64_t>(key).value_or(*fallback)
+                                 : checkpoint_.settings.get<int64_t>(spelling(key));
+  if (value < 1 || value > most) {
+    refuse(key, fmt::format("must be between 1 and {}", most));
+  }
+  keep(key, value);
+  return value;
+}
+
+double Settings::number(const Key& key, std::optional<double> fallback) {
+  const double value = fallback ? find<double>(key).value_or(*fallback)
+                                : checkpoint_.settings.get<double>(spelling(key));
+  if (!(value > 0) || !std::isfinite(static_cast<float>(value))) {
+    refuse(key, "must be a positive number");
+  }
+  keep(key, value);
+  return value;
+}
+
+void Settings::require_absent(const Key& key) const {
+  if (checkpoint_.settings.lookup(spelling(key)) != nullptr) {
+    refuse(key);
+  }
+}
+
+void Settings::refuse(const Key& key, std::string_view reason) const {
+  std::string setting = spelling(key);
+  if (const MetadataValue* value = checkpoint_.settings.lookup(setting)) {
+    setting += " = " + std::visit([](const auto& held) { return shown(held); }, *value);
+  }
+  fail("{}: {} {}", checkpoint_.settings.origin(), setting, reason);
+}
+
+void Settings::keep(const Key& key, MetadataValue value) {
+  if (!key.gguf.empty()) {
+    kept_.set(gguf_key(key), std::move(value));
+  }
+}
+
+std::string Settings::gguf_key(const Key& key) const {
+  return fmt::format("{}.{}", architecture_, key.gguf);
+}
+
+std::string Settings::spelling(const Key& key) const {
+  if (is_gguf()) {
+    return gguf_key(key);
+  }
+  const auto respelled = std::ranges::find(respelled_, key.gguf, &Key::gguf);
+  const auto& spellings = (respelled == respelled_.end() ? key : *respelled).hugging_face;
+  const auto* present = std::ranges::find_if(spellings, [this](std::string_view name) {
+    return !name.empty() && checkpoint_.settings.lookup(name) != nullptr;
+  });
+  return std::string(present == spellings.end() ? spellings.front() : *present);
+}
+
+}  // namespace burro

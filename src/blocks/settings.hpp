@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "blocks/names.hpp"
+#include "formats/checkpoint.hpp"
+
+namespace burro {
+
+// No width or count may be larger. It keeps products of two or three from overflowing.
+constexpr int64_t max_model_size = int64_t{1} << 20;
+constexpr int64_t max_context_length = int64_t{1} << 30;
+
+// A checkpoint's settings by meaning, whatever its format. It keeps each answer under its GGUF key,
+// so building a model also yields the header that describes it.
+class Settings {
+ public:
+  // `respelled` replaces the Hugging Face side of the keys with the same GGUF name.
+  Settings(const Checkpoint& checkpoint, std::string_view architecture, std::vector<Key> respelled);
+
+  bool is_gguf() const { return checkpoint_.format == CheckpointFormat::gguf; }
+
+  // A positive integer and a positive finite number. Without a fallback, the key must be there.
+  int64_t size(const Key& key, std::optional<int64_t> fallback = {}, int64_t most = max_model_size);
+  double number(const Key& key, std::optional<double> fallback = {});
+
+  // Reads without keeping.
+  template <class T>
+  std::optional<T> find(const Key& key) const {
+    return checkpoint_.settings.find<T>(spelling(key));
+  }
+
+  // Refuses a model in which the key is present and has another value than `supported`.
+  template <class T>
+  void require(const Key& key, const T& supported) const {
+    if (find<T>(key).value_or(supported) != supported) {
+      refuse(key);
+    }
+  }
+
+  void require_absent(const Key& key) const;
+  [[noreturn]] void refuse(const Key& key, std::string_view reason = "is not supported") const;
+
+  void keep(const Key& key, MetadataValue value);
+  int64_t kept_size(const Key& key) const { return kept_.get<int64_t>(gguf_key(key)); }
+  const Metadata& kept() const { return kept_; }
+
+ private:
+  std::string gguf_key(const Key& key) const;
+
+  // The spelling that the checkpoint has, or else the usual one.
+  std::string spelling(const Key& key) const;
+
+  const Checkpoint& checkpoint_;
+  std::string architecture_;
+  std::vector<Key> respelled_;
+  Metadata kept_;
+};
+
+}  // namespace burro

@@ -1,0 +1,1 @@
+burro_layer(models PUBLIC burro_blocks)

@@ -1,0 +1,96 @@
+#include "toolchain/convert.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/progress.hpp"
+#include "engine/sampling_defaults.hpp"
+#include "formats/gguf_writer.hpp"
+#include "models/registry.hpp"
+#include "tensor/views.hpp"
+#include "text/template/chat_template.hpp"
+#include "text/tokenizer/tokenizer.hpp"
+
+namespace burro {
+namespace {
+
+namespace fs = std::filesystem;
+
+// GGUF's general.file_type.
+int64_t file_type_of(ElementType type) {
+  constexpr int64_t all_f32 = 0;
+  constexpr int64_t mostly_f16 = 1;
+  constexpr int64_t mostly_bf16 = 32;
+  switch (type) {
+    case ElementType::f32:
+      return all_f32;
+    case ElementType::f16:
+      return mostly_f16;
+    case ElementType::bf16:
+      return mostly_bf16;
+    default:
+      fail("convert writes F32, F16 or BF16, not {}", traits(type).name);
+  }
+}
+
+void check_paths(const Checkpoint& checkpoint, const fs::path& output) {
+  if (checkpoint.format == CheckpointFormat::gguf) {
+    fail("{} is a GGUF file already; convert takes a Hugging Face folder",
+         checkpoint.path.string());
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(checkpoint.path)) {
+    std::error_code absent;
+    if (entry.path().extension() != ".gguf" && fs::equivalent(entry.path(), output, absent)) {
+      fail("{} is one of the model's own files; choose another output", output.string());
+    }
+  }
+}
+
+ElementType largest_tensors_type(const NamedWeights& weights) {
+  const auto bytes = [](const auto& named) { return named.second.bytes(); };
+  return std::ranges::max_element(weights, {}, bytes)->second.type();
+}
+
+// Other readers of GGUF add these to activations directly, and so need them in F32.
+bool stays_f32(const std::string& name, const Weight& weight) {
+  return weight.shape().size() == 1 || name.starts_with(tensors::position_embedding.gguf);
+}
+
+Metadata make_header(const Checkpoint& checkpoint, const ModelDescription& model,
+                     ElementType type) {
+  Metadata header;
+  header.set("general.architecture", model.architecture);
+  header.set("general.type", std::string("model"));
+  header.set("general.file_type", file_type_of(type));
+  export_sampling_defaults(checkpoint, header);
+  for (const auto& [key, value] : model.gguf_settings.entries()) {
+    header.set(key, value);
+  }
+  export_to_gguf(load_tokenizer(checkpoint), header, model.vocabulary_size);
+  write_chat_template_keys(checkpoint, header);
+  return header;
+}
+
+}  // namespace
+
+void convert_to_gguf(const Checkpoint& checkpoint, const fs::path& output,
+                     std::optional<ElementType> type) {
+  check_paths(checkpoint, output);
+  ModelDescription model = describe_model(checkpoint);
+  const ElementType matrix_type = type.value_or(largest_tensors_type(model.gguf_tensors));
+  const Metadata header = make_header(checkpoint, model, matrix_type);
+  int64_t total = 0;
+  for (auto& [name, weight] : model.gguf_tensors) {
+    weight = converted(weight, stays_f32(name, weight) ? ElementType::f32 : matrix_type);
+    total += weight.bytes();
+  }
+  Progress progress("converting", total, Progress::Unit::bytes);
+  int64_t shown = 0;
+  write_gguf(output, header, model.gguf_tensors, [&](int64_t done, int64_t /*total*/) {
+    progress.advance(done - std::exchange(shown, done));
+  });
+}
+
+}  // namespace burro
