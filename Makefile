@@ -1,0 +1,47 @@
+# Shortcuts around the CMake presets. Each target first installs the system packages it lacks.
+
+MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
+PROMPT ?= Why is the sky blue? Answer in two sentences.
+PYTHON ?= python3
+CMAKE_FLAGS ?=
+JOBS ?= $(shell scripts/count-jobs.sh)
+
+# These reach the program through the environment, unexpanded, so that any text stays text.
+override MODEL := $(value MODEL)
+override PROMPT := $(value PROMPT)
+export MODEL PROMPT
+MAKEOVERRIDES :=
+
+.PHONY: build run test conformance lint format clean
+.NOTPARALLEL:
+
+# The build reports on standard error, so that the output of `make run` is only the answer.
+build:
+	@scripts/install-packages.sh build
+	@test -f build/build.ninja -a -z '$(CMAKE_FLAGS)' || cmake --preset default $(CMAKE_FLAGS) >&2
+	@cmake --build --preset default --parallel $(JOBS) >&2
+
+run: build
+	@build/burro run -- "$$MODEL" "$$PROMPT"
+
+test:
+	@scripts/install-packages.sh build test
+	cmake --preset test $(CMAKE_FLAGS)
+	cmake --build --preset test --parallel $(JOBS)
+	ctest --preset test --parallel $(JOBS)
+
+# Also takes LLAMA_CPP_SOURCE and LLAMA_CPP_BIN; see CONTRIBUTING.md.
+conformance: build
+	BURRO="$(CURDIR)/build/burro" $(PYTHON) -m pytest -ra tests/conformance
+
+lint:
+	@scripts/install-packages.sh build test lint
+	cmake --preset test $(CMAKE_FLAGS)
+	scripts/lint.py --jobs $(JOBS)
+
+format:
+	@scripts/install-packages.sh lint
+	scripts/lint.py --format
+
+clean:
+	rm -rf build build-clang build-sanitize build-thread-sanitize

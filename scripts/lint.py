@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Checks the format and style of the C++ and Python files, or with --format fixes the format."""
+
+import argparse
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tidy import Tidy
+
+ROOT = Path(__file__).resolve().parent.parent
+REQUIREMENTS = ROOT / "scripts" / "lint-requirements.txt"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "burro-lint"
+
+
+def project_files() -> list[Path]:
+    """Everything that Git tracks or would track."""
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.check_output(command, cwd=ROOT, text=True).split("\0")
+    return sorted({ROOT / name for name in names if (ROOT / name).is_file()})
+
+
+def python_tools() -> Path:
+    """The folder with ruff and mypy, which are installed on first use."""
+    recipe = REQUIREMENTS.read_bytes() + sys.version.encode()
+    environment = CACHE / f"tools-{hashlib.sha256(recipe).hexdigest()[:16]}"
+    programs = environment / "bin"
+    finished = environment / "finished"
+    if not finished.exists():
+        print(f"Installing the Python linters in {environment}", flush=True)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", environment], check=True)
+        subprocess.run([programs / "pip", "install", "--quiet", "-r", REQUIREMENTS], check=True)
+        finished.touch()
+    return programs
+
+
+def run(files: list[Path], *command: str | Path) -> bool:
+    if not files:
+        return True
+    print(f"{Path(command[0]).name} {command[1]}: {len(files)} files", flush=True)
+    return subprocess.run([*command, *files], cwd=ROOT, check=False).returncode == 0
+
+
+def lint_cpp(files: list[Path], options: argparse.Namespace) -> bool:
+    if options.format:
+        return run(files, "clang-format", "-i")
+    is_formatted = run(files, "clang-format", "--dry-run", "--Werror")
+    sources = [file for file in files if file.suffix == ".cpp"]
+    tidy = Tidy(ROOT, options.build.resolve(), CACHE / "tidy")
+    return tidy.check(sources, options.jobs) and is_formatted
+
+
+def lint_python(files: list[Path], options: argparse.Namespace) -> bool:
+    tools = python_tools()
+    ruff = tools / "ruff"
+    if options.format:
+        is_sorted = run(files, ruff, "check", "--select", "I", "--fix")
+        return run(files, ruff, "format") and is_sorted
+    typed = [file for file in files if not file.is_relative_to(ROOT / "tests")]
+    results = [
+        run(files, ruff, "format", "--diff"),
+        run(files, ruff, "check"),
+        run(typed, tools / "mypy", "--strict", "--cache-dir", CACHE / "mypy"),
+    ]
+    return all(results)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, help="files or folders (default: all)")
+    parser.add_argument("--format", action="store_true", help="rewrite the files")
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="a build with tests")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
+    options = parser.parse_args()
+
+    wanted = [path.resolve() for path in options.paths] or [ROOT]
+    files = [file for file in project_files() if any(map(file.is_relative_to, wanted))]
+    cpp = [file for file in files if file.suffix in (".cpp", ".hpp", ".h")]
+    python = [file for file in files if file.suffix == ".py"]
+    if not cpp and not python:
+        parser.error("there is no C++ or Python file of the project in these paths")
+    python_passed = not python or lint_python(python, options)
+    cpp_passed = not cpp or lint_cpp(cpp, options)
+    return 0 if python_passed and cpp_passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
