@@ -1,0 +1,1 @@
+burro_test(template burro_template Threads::Threads)
