@@ -128,7 +128,8 @@ void Remote::append_rest(const std::string& url, const std::string& path, int64_
     done += std::ssize(bytes);
     progress.advance(std::ssize(bytes));
   };
-  for (int failures = 0; done < size;) {
+  int failures = 0;
+  while (done < size) {
     const int64_t offset = done;
     Response response = http_.get(url, offset, append);
     if (done < size) {
