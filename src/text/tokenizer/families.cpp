@@ -94,7 +94,8 @@ const std::vector<Family>& families() {
        .nfc = true},
       {.names = {"stablelm2", "megrez", "kormo", "hunyuan", "solar-open", "grok-2"},
        .splits = {cl100k_style(digit_pattern)}},
-      {.names = {"qwen35"}, .splits = {qwen35_words()}, .nfc = true},
+      // llama.cpp's expected ids for this one are without NFC, so only the file's key turns it on.
+      {.names = {"qwen35"}, .splits = {qwen35_words()}},
       {.names = {"seed-coder"}, .splits = {seed_coder_words()}},
       {.names = {"minicpm5"},
        .splits = {{three_digits}, cl100k_style(number_pattern)},

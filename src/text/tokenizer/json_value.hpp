@@ -27,6 +27,9 @@ class JsonValue {
   double number() const { return as<double>("a number"); }
   bool flag_or(bool fallback) const { return is_null() ? fallback : as<bool>("true or false"); }
 
+  size_t member_count() const { return object().size(); }
+  size_t element_count() const { return array().size(); }
+
   JsonValue operator[](std::string_view key) const {
     simdjson::dom::element member;
     const bool found = object().at_key(key).get(member) == simdjson::SUCCESS;
@@ -42,7 +45,7 @@ class JsonValue {
 
   template <class Visit>
   void for_each_element(const Visit& visit) const {
-    for (const simdjson::dom::element value : as<simdjson::dom::array>("a list")) {
+    for (const simdjson::dom::element value : array()) {
       visit(JsonValue(value, origin_, key_));
     }
   }
@@ -67,6 +70,7 @@ class JsonValue {
   }
 
   simdjson::dom::object object() const { return as<simdjson::dom::object>("an object"); }
+  simdjson::dom::array array() const { return as<simdjson::dom::array>("a list"); }
 
   std::optional<simdjson::dom::element> element_;
   std::string_view origin_;

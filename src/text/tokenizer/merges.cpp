@@ -11,6 +11,15 @@ namespace {
 // The score that SentencePiece itself gives the tokens that it forms last.
 constexpr double lowest_score = -1e9;
 
+bool is_join(const Vocabulary& vocabulary, Token token, std::string_view left,
+             std::string_view right) {
+  if (!vocabulary.contains(token)) {
+    return false;
+  }
+  const std::string_view text = vocabulary.spelling(token);
+  return text.starts_with(left) && text.substr(left.size()) == right;
+}
+
 void add_merges_that_form(Token result, uint32_t rank, const Vocabulary& vocabulary,
                           std::vector<Merge>& merges) {
   const std::string_view text = vocabulary.spelling(result);
@@ -36,8 +45,17 @@ void add_merge(Description& description, std::string_view left, std::string_view
     }
     return *token;
   };
-  merges.push_back({token_of(left), token_of(right), token_of(std::string(left).append(right)),
-                    static_cast<uint32_t>(merges.size())});
+  Merge merge{token_of(left), token_of(right), 0, static_cast<uint32_t>(merges.size())};
+  // Tokens are mostly numbered in the order of their merges, which saves a third of the look-ups.
+  const Token previous = merges.empty() ? 0 : merges.back().result;
+  if (is_join(description.vocabulary, previous + 1, left, right)) {
+    merge.result = previous + 1;
+  } else if (is_join(description.vocabulary, previous, left, right)) {
+    merge.result = previous;
+  } else {
+    merge.result = token_of(std::string(left).append(right));
+  }
+  merges.push_back(merge);
 }
 
 void add_merge(Description& description, std::string_view pair) {

@@ -53,7 +53,7 @@ class Translator {
   void escape() {
     constexpr size_t code_digits = 4;
     const char letter = rest_.size() > 1 ? rest_[1] : '\\';
-    if (letter == 'u') {
+    if (letter == 'u' && rest_.size() >= 2 + code_digits) {
       take(2);
       output_ += fmt::format("\\x{{{}}}", take(code_digits));
       return;

@@ -103,6 +103,22 @@ const Family& read_family(const Metadata& metadata) {
   return *family;
 }
 
+void read_merges(const Metadata& metadata, Description& description) {
+  // Borrowed, since Metadata::get would copy several hundred thousand strings.
+  const auto* pairs = std::get_if<std::vector<std::string>>(metadata.lookup(keys::merges));
+  if (pairs == nullptr) {
+    // An empty list may be of any type.
+    if (!metadata.get<std::vector<std::string>>(keys::merges).empty()) {
+      fail("{}: {} must be a list of strings", metadata.origin(), keys::merges);
+    }
+    return;
+  }
+  description.model.merges.reserve(pairs->size());
+  for (const std::string& pair : *pairs) {
+    add_merge(description, pair);
+  }
+}
+
 void read_byte_level(const Metadata& metadata, Description& description) {
   const Family& family = read_family(metadata);
   read_normalizers(metadata, family.nfc, description);
@@ -112,9 +128,7 @@ void read_byte_level(const Metadata& metadata, Description& description) {
     steps.insert(steps.begin(), MarkSpaces{" ", PrefixScheme::always});
   }
   description.model.whole_words = family.whole_words;
-  for (const std::string& pair : metadata.get<std::vector<std::string>>(keys::merges)) {
-    add_merge(description, pair);
-  }
+  read_merges(metadata, description);
   SpecialTokens& special = description.special;
   special.leading = read_framing(metadata, keys::adds_bos, family.adds_bos, special.bos);
 }

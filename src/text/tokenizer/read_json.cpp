@@ -84,9 +84,7 @@ std::vector<ListedToken> read_listed_tokens(const JsonValue& list) {
 Vocabulary read_vocabulary(const JsonValue& model, std::span<const ListedToken> listed,
                            std::string_view origin) {
   const bool has_bytes = model["byte_fallback"].flag_or(false);
-  int64_t count = std::ssize(listed);
-  model["vocab"].for_each_member([&](std::string_view, const JsonValue&) { ++count; });
-  TokenTable table(count, origin);
+  TokenTable table(model["vocab"].member_count() + listed.size(), origin);
   model["vocab"].for_each_member([&](std::string_view spelling, const JsonValue& id) {
     const bool is_byte = has_bytes && byte_of_token_name(spelling);
     table.put(id.integer(), spelling, is_byte ? TokenKind::byte : TokenKind::normal);
@@ -136,6 +134,7 @@ void read_model(const JsonValue& model, Description& description) {
   if (const JsonValue name = model["unk_token"]; !name.is_null()) {
     settings.unknown = description.vocabulary.find(name.string());
   }
+  settings.merges.reserve(model["merges"].element_count());
   model["merges"].for_each_element([&](const JsonValue& merge) { read_merge(merge, description); });
 }
 

@@ -1,0 +1,1 @@
+burro_test(tokenizer burro_tokenizer Threads::Threads)

@@ -1,0 +1,98 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "examples.hpp"
+#include "support/errors.hpp"
+
+namespace burro::testing {
+namespace {
+
+using ::testing::ElementsAre;
+
+constexpr std::string_view sample = " abc aaab 123<s>a é</s> <|im_end|>b<tool>";
+
+std::string key(const char* name) {
+  return std::string("tokenizer.ggml.") + name;
+}
+
+auto loading_with(const Json& example, const char* name, const MetadataValue& value) {
+  Metadata metadata = to_gguf(load_folder(example));
+  metadata.set(key(name), value);
+  return [metadata] { load_gguf(metadata); };
+}
+
+TEST(Gguf, AnExportTokenizesLikeItsSource) {
+  Json without_legacy = sentencepiece_json();
+  without_legacy["normalizer"] = nullptr;
+  without_legacy["pre_tokenizer"] = Json::parse(
+      R"({"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first", "split": false})");
+  for (const Json& json : {byte_level_json(), sentencepiece_json(), without_legacy}) {
+    const Tokenizer source = load_folder(json);
+    const Tokenizer copy = load_gguf(to_gguf(source, 3));
+    EXPECT_EQ(copy.encode(sample), source.encode(sample));
+    EXPECT_EQ(copy.size(), source.size() + 3);
+  }
+}
+
+TEST(Gguf, AnExportKeepsTheStopTokens) {
+  const Tokenizer copy = load_gguf(
+      to_gguf(load_folder(byte_level_json(), {{"config.json", R"({"eos_token_id": [1, 2, 3]})"}})));
+  EXPECT_EQ(copy.eos(), 1);
+  EXPECT_TRUE(copy.ends_generation(2));
+  EXPECT_TRUE(copy.ends_generation(3));
+  EXPECT_FALSE(copy.ends_generation(4));
+}
+
+TEST(Gguf, EachFamilyIsFoundAgainByItsSteps) {
+  Metadata metadata = to_gguf(load_folder(byte_level_json()));
+  EXPECT_EQ(metadata.get<std::string>(key("pre")), "gpt-2");
+  for (const std::string name :
+       {"smollm", "llama-bpe", "smaug-bpe", "qwen2", "qwen35", "seed-coder", "minicpm5", "tekken",
+        "gpt-4o", "deepseek-llm", "deepseek-coder", "deepseek-v3", "falcon", "default"}) {
+    metadata.set(key("pre"), name);
+    EXPECT_EQ(to_gguf(load_gguf(metadata)).get<std::string>(key("pre")), name);
+  }
+}
+
+TEST(Gguf, AnExportRefusesWhatTheFormatCannotSay) {
+  Json json = byte_level_json();
+  EXPECT_THAT([&] { to_gguf(load_folder(json), -1); }, fails_with("embedding rows"));
+  json["normalizer"] = {{"type", "NFKD"}};
+  EXPECT_THAT([&] { to_gguf(load_folder(json)); }, fails_with("tokenizer.json", "normalizer"));
+  json["pre_tokenizer"]["use_regex"] = false;
+  EXPECT_THAT([&] { to_gguf(load_folder(json)); }, fails_with("tokenizer.ggml.pre"));
+}
+
+TEST(Gguf, FlagsAddBosAndEos) {
+  Metadata metadata = to_gguf(load_folder(sentencepiece_json()));
+  metadata.set(key("add_bos_token"), false);
+  metadata.set(key("add_eos_token"), true);
+  metadata.set(key("add_space_prefix"), false);
+  EXPECT_THAT(pieces(load_gguf(metadata), "a a"), ElementsAre("a", "▁a", "</s>"));
+}
+
+TEST(Gguf, ACorruptHeaderIsAnError) {
+  const Json bytes = byte_level_json();
+  EXPECT_THAT([] { load_gguf(Metadata("model.gguf")); }, fails_with("holds no tokenizer"));
+  EXPECT_THAT(loading_with(bytes, "model", std::string("t5")), fails_with("model.gguf", "t5"));
+  EXPECT_THAT(loading_with(bytes, "pre", std::string("a\nb")), fails_with("pre", R"(a\x0ab)"));
+  EXPECT_THAT(loading_with(bytes, "eos_token_id", int64_t{999}), fails_with("eos_token_id", "999"));
+  EXPECT_THAT(loading_with(bytes, "add_bos_token", true), fails_with("add_bos_token"));
+  EXPECT_THAT(loading_with(bytes, "merges", Spellings{"a z"}), fails_with("merge 0", "az"));
+  EXPECT_THAT(loading_with(bytes, "merges", int64_t{1}), fails_with("merges"));
+  EXPECT_THAT(loading_with(bytes, "token_type", std::vector<int64_t>{1}), fails_with("1 entries"));
+  EXPECT_THAT(loading_with(bytes, "normalizer.strip_accents", true), fails_with("strip_accents"));
+
+  const Json scored = sentencepiece_json();
+  const size_t count = scored["model"]["vocab"].size();
+  EXPECT_THAT(loading_with(scored, "token_type", std::vector<int64_t>(count, 9)),
+              fails_with("unknown type 9"));
+  EXPECT_THAT(loading_with(scored, "scores", std::vector<double>(count, std::nan(""))),
+              fails_with("not a number"));
+  EXPECT_THAT(loading_with(scored, "tokens", Spellings(count, std::string(5000, 'a'))),
+              fails_with("longer than the limit"));
+}
+
+}  // namespace
+}  // namespace burro::testing
