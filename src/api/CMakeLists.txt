@@ -1,0 +1,2 @@
+burro_layer(api PUBLIC burro_cpu burro_engine burro_hub burro_platform burro_template
+            burro_toolchain PRIVATE burro_models)

@@ -1,0 +1,100 @@
+#include "api/model.hpp"
+
+#include <algorithm>
+
+#include "backends/cpu/cpu_backend.hpp"
+#include "backends/cpu/instruction_set.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/units.hpp"
+#include "engine/stopwatch.hpp"
+#include "graph/passes/quantize.hpp"
+#include "hub/hub.hpp"
+#include "models/registry.hpp"
+#include "platform/cores.hpp"
+#include "platform/memory.hpp"
+#include "platform/thread_team.hpp"
+
+namespace burro {
+namespace {
+
+EngineLimits choose_limits(const ModelDescription& description, int64_t context) {
+  const int64_t model_context = std::min(description.context_length, max_context);
+  if (context > model_context) {
+    fail("a context of {} tokens is more than the model's own {}", context, model_context);
+  }
+  return {.vocabulary_size = description.vocabulary_size,
+          .model_context = model_context,
+          .wanted_context = context > 0 ? context : model_context};
+}
+
+int choose_threads(std::optional<int> wish) {
+  const Cores cores = detect_cores();
+  const int threads = wish.value_or(cores.default_threads);
+  log::debug("threads: {} ({}), using {}", threads, wish ? "as requested" : cores.reason,
+             cpu::chosen_instruction_set());
+  return threads;
+}
+
+PlanOptions choose_plan_options(const ModelOptions& options, int64_t context) {
+  const MemoryBudget budget = memory_budget(options.memory_bytes);
+  log::debug("memory budget: {} ({})", format_bytes(budget.bytes), budget.reason);
+  return {.precise = options.precise,
+          .page_count = options.sequences * pages_for(context),
+          .memory_bytes = budget.bytes};
+}
+
+}  // namespace
+
+Checkpoint open_model_files(std::string_view name, CheckpointParts parts) {
+  const hub::LocateOptions options{.without_weights = parts == CheckpointParts::settings_only};
+  return open_checkpoint(hub::locate_model(name, options), parts);
+}
+
+// Each member refers to the one before it.
+struct Model::Runtime {
+  Runtime(const Graph& graph, const ModelOptions& options, const EngineLimits& limits)
+      : team(choose_threads(options.threads)),
+        backend(make_cpu_backend(team)),
+        plan(backend->compile(graph, choose_plan_options(options, limits.wanted_context))),
+        engine(*plan, limits) {}
+
+  ThreadTeam team;
+  std::unique_ptr<Backend> backend;
+  std::unique_ptr<Plan> plan;
+  Engine engine;
+};
+
+Model::Model(std::string_view name, const ModelOptions& options)
+    : options_(options),
+      checkpoint_(open_model_files(name)),
+      description_(std::make_unique<ModelDescription>(describe_model(checkpoint_))),
+      limits_(choose_limits(*description_, options.context)) {
+  if (options.quantization) {
+    quantize_weights(description_->graph, *options.quantization);
+  }
+  log::debug("model: {} ({})", checkpoint_.path.string(), description_->architecture);
+}
+
+Model::~Model() = default;
+
+const Tokenizer& Model::tokenizer() {
+  if (!tokenizer_) {
+    tokenizer_ = load_tokenizer(checkpoint_);
+  }
+  return *tokenizer_;
+}
+
+Engine& Model::engine() {
+  if (!runtime_) {
+    const Stopwatch stopwatch;
+    runtime_ = std::make_unique<Runtime>(description_->graph, options_, limits_);
+    log::debug("weights: loaded in {:.2f} s", stopwatch.seconds());
+    const bool wish_unmet = runtime_->engine.context() < options_.context;
+    log::write(wish_unmet ? log::Level::warning : log::Level::debug,
+               "context: " + runtime_->engine.describe_context());
+  }
+  return runtime_->engine;
+}
+
+}  // namespace burro

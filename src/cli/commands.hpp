@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cli/options.hpp"
+
+// Each declares its options, parses them and does its work. It fails by throwing.
+namespace burro::cli {
+
+void bench_command(Options& options);
+void convert_command(Options& options);
+void info_command(Options& options);
+void inspect_command(Options& options);
+void logits_command(Options& options);
+void perplexity_command(Options& options);
+void pull_command(Options& options);
+void run_command(Options& options);
+void template_command(Options& options);
+void tokenize_command(Options& options);
+
+}  // namespace burro::cli

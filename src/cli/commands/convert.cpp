@@ -1,0 +1,21 @@
+#include "toolchain/convert.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/model_options.hpp"
+
+namespace burro::cli {
+
+void convert_command(Options& options) {
+  std::string name;
+  std::string output;
+  std::optional<ElementType> type;
+  add_model_name(options, name);
+  options.text("-o,--output", "FILE", output, "The GGUF file").required = true;
+  options.add({"--type", "TYPE", "f32, f16 or bf16 (default: the model's own)",
+               [&](const std::string& text) { type = parse_weight_type(text); }});
+  options.parse();
+
+  convert_to_gguf(open_model_files(name), output, type);
+}
+
+}  // namespace burro::cli

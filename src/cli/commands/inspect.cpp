@@ -1,0 +1,88 @@
+#include <map>
+
+#include "base/units.hpp"
+#include "base/utf8.hpp"
+#include "cli/commands.hpp"
+#include "cli/model_options.hpp"
+#include "cli/output.hpp"
+
+namespace burro::cli {
+namespace {
+
+constexpr size_t items_shown = 6;
+constexpr size_t characters_shown = 72;
+
+template <class Scalar>
+std::string show(Scalar value) {
+  return fmt::format("{}", value);
+}
+
+// A number that was stored as a float is shown with a float's digits.
+std::string show(double value) {
+  const auto narrow = static_cast<float>(value);
+  return narrow == value ? fmt::format("{}", narrow) : fmt::format("{}", value);
+}
+
+std::string show(const std::string& text) {
+  size_t end = 0;
+  for (size_t count = 0; count < characters_shown && end < text.size(); ++count) {
+    end += utf8::first_character(std::string_view(text).substr(end)).length;
+  }
+  const std::string quoted = '"' + on_one_line(text.substr(0, end)) + '"';
+  return end == text.size() ? quoted : fmt::format("{}... ({} bytes)", quoted, text.size());
+}
+
+template <class Item>
+std::string show(const std::vector<Item>& items) {
+  std::string list;
+  for (size_t index = 0; index < std::min(items.size(), items_shown); ++index) {
+    list += (index == 0 ? "" : ", ") + show(items[index]);
+  }
+  return items.size() <= items_shown ? "[" + list + "]"
+                                     : fmt::format("[{}, ...] ({} items)", list, items.size());
+}
+
+void print_settings(const Metadata& settings) {
+  print("settings:\n");
+  for (const auto& [key, value] : settings.entries()) {
+    const std::string shown = std::visit([](const auto& held) { return show(held); }, value);
+    print(fmt::format("  {:<44} {}\n", on_one_line(key), shown));
+  }
+}
+
+void print_tensors(const Checkpoint& checkpoint) {
+  print("tensors:\n");
+  int64_t values = 0;
+  int64_t bytes = 0;
+  std::map<std::string_view, int64_t> bytes_by_type;
+  for (const auto& [name, tensor] : checkpoint.tensors) {
+    const std::string_view type = traits(tensor.type()).name;
+    print(fmt::format("  {:<52} {:<5} {:<18} {:>10}\n", on_one_line(name), type,
+                      to_string(tensor.shape()), format_bytes(tensor.bytes())));
+    values += element_count(tensor.shape());
+    bytes += tensor.bytes();
+    bytes_by_type[type] += tensor.bytes();
+  }
+  print(fmt::format("total: {} tensors, {} values, {}\n", checkpoint.tensors.size(), values,
+                    format_bytes(bytes)));
+  for (const auto& [type, type_bytes] : bytes_by_type) {
+    print(fmt::format("  {:<5} {:>10}\n", type, format_bytes(type_bytes)));
+  }
+}
+
+}  // namespace
+
+void inspect_command(Options& options) {
+  std::string name;
+  add_model_name(options, name);
+  options.parse();
+
+  const Checkpoint checkpoint = open_model_files(name);
+  const bool is_gguf = checkpoint.format == CheckpointFormat::gguf;
+  print(fmt::format("{}: {}\n", is_gguf ? "GGUF file" : "Hugging Face folder",
+                    on_one_line(checkpoint.path.string())));
+  print_settings(checkpoint.settings);
+  print_tensors(checkpoint);
+}
+
+}  // namespace burro::cli

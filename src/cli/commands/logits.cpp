@@ -1,0 +1,62 @@
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/model_options.hpp"
+#include "formats/npy.hpp"
+
+namespace burro::cli {
+namespace {
+
+std::string_view trimmed(std::string_view text, std::string_view unwanted) {
+  text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
+  return text.substr(0, text.find_last_not_of(unwanted) + 1);
+}
+
+// "1,2,3", or "[1, 2, 3]" as `tokenize` prints it.
+std::vector<Token> parse_tokens(std::string_view text) {
+  text = trimmed(text, "[] \n");
+  std::vector<Token> tokens;
+  for (size_t begin = 0; begin <= text.size();) {
+    const size_t end = std::min(text.find(',', begin), text.size());
+    const std::string_view item = trimmed(text.substr(begin, end - begin), " ");
+    tokens.push_back(static_cast<Token>(parse_integer(item, INT32_MIN, INT32_MAX)));
+    begin = end + 1;
+  }
+  return tokens;
+}
+
+}  // namespace
+
+void logits_command(Options& options) {
+  std::string name;
+  std::vector<Token> tokens;
+  std::string output;
+  size_t chunk = INT32_MAX;
+  ModelOptions model_options;
+  add_model_name(options, name);
+  options.add({.names = "--tokens",
+               .placeholder = "IDS",
+               .help = "Token ids, such as 1,2,3",
+               .set = [&](const std::string& text) { tokens = parse_tokens(text); },
+               .required = true});
+  options.text("-o,--output", "FILE", output, "The .npy file: float32 [tokens, vocabulary]")
+      .required = true;
+  options.integer("--chunk", chunk, 1, INT32_MAX, "Feed N tokens at a time (default: all)");
+  add_engine_options(options, model_options);
+  options.parse();
+
+  Model model(name, model_options);
+  Engine& engine = model.engine();
+  engine.check_fits("the input", std::ssize(tokens));
+  engine.check_in_vocabulary(tokens);
+  Sequence sequence = engine.new_sequence();
+  NpyWriter writer(output, {std::ssize(tokens), engine.vocabulary_size()});
+  const auto write_row = [&](int, int64_t, std::span<const float> row) { writer.write(row); };
+  for (size_t begin = 0; begin < tokens.size(); begin += chunk) {
+    const auto part = std::span(tokens).subspan(begin, std::min(chunk, tokens.size() - begin));
+    engine.feed({&sequence, part, std::ssize(part)}, write_row);
+  }
+  writer.commit();
+}
+
+}  // namespace burro::cli

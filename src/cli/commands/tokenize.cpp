@@ -1,0 +1,26 @@
+#include <fmt/ranges.h>
+
+#include "cli/commands.hpp"
+#include "cli/input.hpp"
+#include "cli/model_options.hpp"
+#include "cli/output.hpp"
+
+namespace burro::cli {
+
+void tokenize_command(Options& options) {
+  std::string name;
+  std::string file = "-";
+  bool no_special = false;
+  add_model_name(options, name);
+  options.text("-f,--file", "FILE", file, "The text (default: standard input)");
+  options.flag("--no-special", no_special, "Add no BOS or EOS");
+  options.parse();
+
+  const Tokenizer tokenizer =
+      load_tokenizer(open_model_files(name, CheckpointParts::settings_only));
+  const std::vector<Token> tokens =
+      tokenizer.encode(read_input(file), {.add_special = !no_special});
+  print(fmt::format("[{}]\n", fmt::join(tokens, ", ")));
+}
+
+}  // namespace burro::cli

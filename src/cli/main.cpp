@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <array>
+#include <new>
+#include <span>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/signals.hpp"
+
+namespace burro::cli {
+namespace {
+
+enum ExitStatus { success = 0, failure = 1, wrong_usage = 2 };
+
+struct Command {
+  const char* name;
+  const char* summary;
+  void (*execute)(Options&);
+};
+
+constexpr std::array<Command, 10> commands{{
+    {"run", "Answer a prompt, or chat", run_command},
+    {"pull", "Download a model from the Hugging Face hub", pull_command},
+    {"inspect", "Print a model's settings and tensors", inspect_command},
+    {"info", "Print this machine's instruction sets, cores and memory budget", info_command},
+    {"tokenize", "Print the token ids of a text", tokenize_command},
+    {"template", "Print the prompt that a chat request becomes", template_command},
+    {"logits", "Write the logits of some tokens to a NumPy file", logits_command},
+    {"perplexity", "Measure how well a model predicts a text", perplexity_command},
+    {"bench", "Measure prefill and decode speed", bench_command},
+    {"convert", "Write a Hugging Face model as a GGUF file", convert_command},
+}};
+
+std::string overview() {
+  std::string text =
+      "burro runs language models on your CPU.\n\n"
+      "Usage: burro COMMAND [OPTIONS]\n\nCommands:\n";
+  for (const Command& command : commands) {
+    text += fmt::format("  {:<12}{}\n", command.name, command.summary);
+  }
+  return text +
+         "\nTry: burro run HuggingFaceTB/SmolLM2-360M-Instruct \"What is a burro?\"\n"
+         "`burro COMMAND --help` lists a command's options; `burro --version` prints the "
+         "version.\n";
+}
+
+void execute(const std::string& name, std::vector<std::string> arguments) {
+  const auto is_named = [&](const Command& command) { return command.name == name; };
+  const auto command = std::find_if(commands.begin(), commands.end(), is_named);
+  if (command == commands.end()) {
+    throw UsageError(fmt::format("'{}' is not a command; see `burro --help`", name));
+  }
+  Options options("burro " + name, command->summary, std::move(arguments));
+  try {
+    command->execute(options);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}; see `burro {} --help`", error.what(), name));
+  }
+}
+
+void dispatch(std::span<char*> arguments) {
+  if (arguments.empty()) {
+    throw UsageError("a command is needed; see `burro --help`");
+  }
+  const std::string first = arguments.front();
+  const auto rest = arguments.subspan(1);
+  if (first == "--version") {
+    print("burro " BURRO_VERSION "\n");
+  } else if (first == "help" && !rest.empty()) {
+    execute(rest.front(), {"--help"});
+  } else if (first == "help" || first == "--help" || first == "-h") {
+    print(overview());
+  } else {
+    execute(first, {rest.begin(), rest.end()});
+  }
+}
+
+ExitStatus run_program(std::span<char*> arguments) {
+  try {
+    handle_signals();
+    dispatch(arguments);
+    return success;
+  } catch (const HelpShown&) {
+    return success;
+  } catch (const UsageError& error) {
+    print_error(error.what());
+    return wrong_usage;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  } catch (...) {
+    print_error("an unknown error occurred");
+  }
+  return failure;
+}
+
+}  // namespace
+}  // namespace burro::cli
+
+int main(int argc, char** argv) {
+  return burro::cli::run_program({argv + std::min(argc, 1), argv + argc});
+}

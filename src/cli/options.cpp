@@ -1,0 +1,86 @@
+#include "cli/options.hpp"
+
+#include <charconv>
+#include <cstdlib>
+#include <utility>
+
+#include "base/log.hpp"
+#include "cli/parser.hpp"
+
+namespace burro::cli {
+namespace {
+
+void set(const Option& option, std::string_view source, const std::string& value) {
+  try {
+    option.set(value);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", source, error.what()));
+  }
+}
+
+void set_from_environment(const Option& option) {
+  const char* value = option.variable.empty() ? nullptr : std::getenv(option.variable.c_str());
+  if (value != nullptr && *value != '\0') {
+    set(option, option.variable, value);
+  }
+}
+
+std::string_view last_name(const Option& option) {
+  return std::string_view(option.names).substr(option.names.rfind(',') + 1);
+}
+
+}  // namespace
+
+int64_t parse_integer(std::string_view text, int64_t low, int64_t high) {
+  int64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || value < low || value > high) {
+    throw UsageError(fmt::format("'{}' is not a whole number from {} to {}", text, low, high));
+  }
+  return value;
+}
+
+double parse_number(const std::string& text, double low, double high) {
+  char* stop = nullptr;
+  const double value = std::strtod(text.c_str(), &stop);
+  const bool in_range = value >= low && value <= high;
+  if (text.empty() || *stop != '\0' || !in_range) {
+    throw UsageError(fmt::format("'{}' is not a number from {} to {}", text, low, high));
+  }
+  return value;
+}
+
+bool parse_boolean(std::string_view text) {
+  const bool is_on = text == "1" || text == "true" || text == "yes" || text == "on";
+  const bool is_off = text == "0" || text == "false" || text == "no" || text == "off";
+  if (!is_on && !is_off) {
+    throw UsageError(fmt::format("'{}' is not 1 or 0", text));
+  }
+  return is_on;
+}
+
+Options::Options(std::string command, std::string summary, std::vector<std::string> arguments)
+    : command_(std::move(command)),
+      summary_(std::move(summary)),
+      arguments_(std::move(arguments)) {}
+
+void Options::parse() {
+  bool verbose = false;
+  flag("-v,--verbose", verbose, "Report settings and speeds").variable = "BURRO_VERBOSE";
+
+  const auto values = sort_arguments(command_, summary_, options_, arguments_);
+  for (size_t index = 0; index < options_.size(); ++index) {
+    const Option& option = options_[index];
+    if (values[index].empty()) {
+      set_from_environment(option);
+    }
+    for (const std::string& value : values[index]) {
+      set(option, last_name(option), value);
+    }
+  }
+  options_.clear();
+  log::set_level(verbose ? log::Level::debug : log::Level::info);
+}
+
+}  // namespace burro::cli

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace burro::cli {
+
+// A mistake on the command line.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// Thrown in place of running a command once its help has been printed.
+struct HelpShown {};
+
+struct Option {
+  std::string names;        // "-t,--threads", or "MODEL" for one that is known by its place
+  std::string placeholder;  // "N"; empty for a flag
+  std::string help;
+
+  // Takes each value that is given, and throws a UsageError if it is bad. A flag's is a boolean.
+  std::function<void(const std::string& value)> set;
+
+  bool required = false;
+  std::string variable;  // the environment variable that stands in for it
+};
+
+// These throw a UsageError that says what is allowed.
+int64_t parse_integer(std::string_view text, int64_t low, int64_t high);
+double parse_number(const std::string& text, double low, double high);
+bool parse_boolean(std::string_view text);
+
+// One command's arguments. The command declares what it takes, with the variables that receive
+// the values, and then parses. Of an option that is given twice, the last counts.
+class Options {
+ public:
+  Options(std::string command, std::string summary, std::vector<std::string> arguments);
+
+  Option& add(Option option) { return options_.emplace_back(std::move(option)); }
+
+  Option& flag(const char* names, bool& target, const char* help) {
+    return add(
+        {names, "", help, [&target](const std::string& value) { target = parse_boolean(value); }});
+  }
+
+  template <class Target>
+  Option& text(const char* names, const char* placeholder, Target& target, const char* help) {
+    return add({names, placeholder, help, [&target](const std::string& value) { target = value; }});
+  }
+
+  template <class Target>
+  Option& integer(const char* names, Target& target, int64_t low, int64_t high, const char* help) {
+    return add({names, "N", help, [=, &target](const std::string& value) {
+                  target = parse_integer(value, low, high);
+                }});
+  }
+
+  template <class Target>
+  Option& number(const char* names, Target& target, double low, double high, const char* help) {
+    return add({names, "X", help, [=, &target](const std::string& value) {
+                  target = parse_number(value, low, high);
+                }});
+  }
+
+  // Adds --help and --verbose, which every command has.
+  void parse();
+
+ private:
+  std::string command_;
+  std::string summary_;
+  std::vector<std::string> arguments_;
+  std::deque<Option> options_;
+};
+
+}  // namespace burro::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace burro::cli {
+
+// Writes UTF-8 to standard output at once, or fails. A terminal gets control characters other than
+// tabs and line breaks as escapes, so that no model or file can command it.
+void print(std::string_view text);
+
+// Valid UTF-8 with every control character as an escape: "a\nb\x1b".
+std::string on_one_line(std::string_view text);
+
+// Writes "burro: <message>" to standard error, on one line.
+void print_error(std::string_view message);
+
+// JSON has no infinity: like a missing number, it becomes null.
+std::string json_number(std::optional<double> number);
+
+}  // namespace burro::cli

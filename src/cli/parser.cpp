@@ -1,0 +1,75 @@
+#include "cli/parser.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "cli/output.hpp"
+
+namespace burro::cli {
+namespace {
+
+constexpr int help_column = 30;
+
+// Shows no more than the placeholder between an option's names and its help.
+class PlainFormatter : public CLI::Formatter {
+ public:
+  PlainFormatter() { column_width(help_column); }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_expected_min() == 0 || option->get_positional()
+               ? ""
+               : " " + option->get_type_name();
+  }
+};
+
+std::string help_for(const Option& option) {
+  std::string help = option.help;
+  if (option.required && option.names.starts_with('-')) {
+    help += " (required)";
+  }
+  if (!option.variable.empty()) {
+    help += " [" + option.variable + "]";
+  }
+  return help;
+}
+
+const CLI::Option* declare(CLI::App& app, const Option& option) {
+  const std::string help = help_for(option);
+  CLI::Option* declared = option.placeholder.empty()
+                              ? app.add_flag(option.names, help)
+                              : app.add_option(option.names, CLI::callback_t(), help);
+  return declared->type_name(option.placeholder)->required(option.required)->take_all();
+}
+
+}  // namespace
+
+std::vector<std::vector<std::string>> sort_arguments(const std::string& command,
+                                                     const std::string& summary,
+                                                     const std::deque<Option>& options,
+                                                     const std::vector<std::string>& arguments) {
+  CLI::App app(summary, command);
+  app.formatter(std::make_shared<PlainFormatter>());
+  app.set_help_flag("-h,--help", "Print this help");
+  std::vector<const CLI::Option*> declared;
+  declared.reserve(options.size());
+  for (const Option& option : options) {
+    declared.push_back(declare(app, option));
+  }
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    print(app.help());
+    throw HelpShown();
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  std::vector<std::vector<std::string>> values;
+  values.reserve(declared.size());
+  for (const CLI::Option* option : declared) {
+    values.push_back(option->results());
+  }
+  return values;
+}
+
+}  // namespace burro::cli
