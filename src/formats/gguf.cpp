@@ -23,7 +23,7 @@ constexpr size_t part_digits = 5;
 
 bool is_named_as_part(const fs::path& path) {
   const std::string name = path.filename().string();
-  const auto matches = [](char wanted, unsigned char found) {
+  const auto matches = [](unsigned char wanted, unsigned char found) {
     return wanted == '#' ? std::isdigit(found) != 0 : found == wanted;
   };
   return name.size() >= part_suffix_pattern.size() &&
