@@ -41,11 +41,17 @@ ElementType type_for(const Weight& weight, bool is_head, ElementType type) {
 
 void quantize_weights(Graph& graph, ElementType type) {
   std::set<ValueId> weights;
+  ValueId tokens = no_value;
   ValueId head = no_value;
   for (const Node& node : graph.nodes) {
+    const auto* gather = std::get_if<ops::Gather>(&node.op);
     if (const auto* product = std::get_if<ops::MatMul>(&node.op)) {
       weights.insert(product->weight);
       head = product->weight;
+    } else if (std::holds_alternative<ops::Tokens>(node.op)) {
+      tokens = node.outputs.front();
+    } else if (gather != nullptr && gather->indices == tokens) {
+      weights.insert(gather->table);
     }
   }
   for (const ValueId id : weights) {

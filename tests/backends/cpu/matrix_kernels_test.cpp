@@ -1,0 +1,210 @@
+// These run for every weight type that has kernels, on every instruction set of this processor.
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "backends/cpu/instruction_set.hpp"
+#include "backends/cpu/kernels.hpp"
+#include "backends/cpu/repack.hpp"
+#include "guarded_bytes.hpp"
+#include "support/tiny_model.hpp"
+#include "tensor/views.hpp"
+
+namespace burro::cpu {
+namespace {
+
+using testing::GuardedBytes;
+using testing::random_floats;
+
+constexpr int bundle_rows = bundle_panels * panel_rows;
+constexpr float largest_input = 127;
+
+struct Case {
+  std::string_view instruction_set;
+  ElementType type;
+};
+
+void PrintTo(const Case& tested, std::ostream* stream) {
+  *stream << tested.instruction_set << "_" << traits(tested.type).name;
+}
+
+std::vector<Case> all_cases() {
+  std::vector<Case> cases;
+  for (const std::string_view name : supported_instruction_sets()) {
+    for (const TypeTraits& type : all_element_types()) {
+      if (kernels_for(name).matrix(type.type).expand != nullptr) {
+        cases.push_back({name, type.type});
+      }
+    }
+  }
+  return cases;
+}
+
+class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
+ protected:
+  // Odd counts of blocks, short and long enough to be multiplied in several slices.
+  std::vector<int64_t> widths() const {
+    const int64_t block = traits(type).block_elements;
+    return {block, (1300 / block | 1) * block};
+  }
+
+  Weight random_matrix(int64_t columns) const {
+    return converted(testing::random_weight("matrix", {bundle_rows, columns}), type);
+  }
+
+  // Whole numbers times a power of two, with 127 in every block: rounding them loses nothing.
+  std::vector<float> exact_inputs(int64_t tokens, int64_t columns) const {
+    std::vector<float> inputs = random_floats("inputs", tokens * columns);
+    const int64_t block = traits(type).block_elements;
+    for (int64_t index = 0; block > 1 && index < std::ssize(inputs); ++index) {
+      const float whole = index % block == index / block % block
+                              ? largest_input
+                              : std::round(inputs[index] * largest_input);
+      inputs[index] = std::ldexp(whole, -static_cast<int>(index / block % 3));
+    }
+    return inputs;
+  }
+
+  void pack(const Weight& matrix, std::byte* panels) const {
+    std::vector<std::byte> scratch;
+    for (int panel = 0; panel < bundle_panels; ++panel) {
+      repack_panel(type, matrix.columns(),
+                   matrix.read_rows(panel * panel_rows, panel_rows, scratch),
+                   panels + panel * panel_bytes(type, matrix.columns()));
+    }
+  }
+
+  // [token][row]
+  std::vector<float> multiply(const ProductKernel& kernel, const Weight& matrix,
+                              std::span<const float> inputs) const {
+    const int64_t columns = matrix.columns();
+    const int tokens = static_cast<int>(inputs.size() / columns);
+    const int64_t input_bytes = kernel.input_bytes(columns);
+    const GuardedBytes panels(bundle_panels * panel_bytes(type, columns));
+    const GuardedBytes prepared(tokens * input_bytes);
+    const GuardedBytes sums(byte_size(ElementType::f32, tokens * bundle_rows));
+    const GuardedBytes scratch(product_scratch_bytes);
+    std::fill_n(sums.floats(), tokens * bundle_rows, NAN);
+    pack(matrix, panels.data());
+    for (int token = 0; token < tokens; ++token) {
+      kernel.prepare(&inputs[token * columns], columns, prepared.data() + token * input_bytes);
+    }
+    kernel.multiply({panels.data(), panel_bytes(type, columns), columns, prepared.data(),
+                     input_bytes, tokens, sums.floats(), scratch.data()});
+    std::vector<float> results;
+    for (int token = 0; token < tokens; ++token) {
+      for (int panel = 0; panel < bundle_panels; ++panel) {
+        const float* first = sums.floats() + (panel * tokens + token) * panel_rows;
+        results.insert(results.end(), first, first + panel_rows);
+      }
+    }
+    return results;
+  }
+
+  // Allows the rounding of floats, and `input_step` of error in each input.
+  void expect_product(const ProductKernel& kernel, const Weight& matrix,
+                      std::span<const float> inputs, double input_step = 0) const {
+    const std::vector<float> results = multiply(kernel, matrix, inputs);
+    const std::vector<float> weights = matrix.to_floats();
+    const int64_t columns = matrix.columns();
+    for (size_t index = 0; index < results.size(); ++index) {
+      double expected = 0;
+      double magnitude = 0;
+      double weight_squares = 0;
+      for (int64_t column = 0; column < columns; ++column) {
+        const double weight = weights[index % bundle_rows * columns + column];
+        const double product = weight * inputs[index / bundle_rows * columns + column];
+        expected += product;
+        magnitude += std::abs(product);
+        weight_squares += weight * weight;
+      }
+      const double tolerance = 2e-5 * magnitude + input_step * std::sqrt(weight_squares);
+      ASSERT_NEAR(results[index], expected, tolerance) << "output " << index << " of " << columns;
+    }
+  }
+
+  ElementType type = GetParam().type;
+  MatrixKernels kernels = kernels_for(GetParam().instruction_set).matrix(type);
+};
+
+TEST_P(MatrixKernelsTest, RepackingLosesNothing) {
+  const Weight matrix = random_matrix(widths().back());
+  const int64_t columns = matrix.columns();
+  const GuardedBytes panels(bundle_panels * panel_bytes(type, columns));
+  pack(matrix, panels.data());
+  const std::vector<float> expected = matrix.to_floats();
+  const int64_t skipped = traits(type).block_elements;
+  const GuardedBytes expanded(byte_size(ElementType::f32, (columns - skipped) * panel_rows));
+  for (int row = 0; row < bundle_rows; ++row) {
+    kernels.expand(panels.data() + row / panel_rows * panel_bytes(type, columns), skipped,
+                   columns - skipped, expanded.floats());
+    for (int64_t column = skipped; column < columns; ++column) {
+      ASSERT_EQ(expanded.floats()[(column - skipped) * panel_rows + row % panel_rows],
+                expected[row * columns + column]);
+    }
+  }
+}
+
+TEST_P(MatrixKernelsTest, AgreesWithDoublePrecision) {
+  for (const int64_t columns : widths()) {
+    const Weight matrix = random_matrix(columns);
+    for (const int tokens : {1, 3, 11}) {
+      expect_product(kernels.fast, matrix, exact_inputs(tokens, columns));
+      expect_product(kernels.precise, matrix, random_floats("any", tokens * columns));
+    }
+  }
+}
+
+TEST_P(MatrixKernelsTest, RoundsInputsToTheNearestStep) {
+  // Rounding errors have a deviation of 0.29 steps; this allows five of them.
+  const int64_t columns = widths().back();
+  expect_product(kernels.fast, random_matrix(columns), random_floats("any", 2 * columns),
+                 1.5 / largest_input);
+}
+
+TEST_P(MatrixKernelsTest, ATokensBitsDoNotDependOnItsCompany) {
+  constexpr int most_tokens = 14;
+  const Weight matrix = random_matrix(widths().back());
+  const std::vector<float> inputs = random_floats("any", most_tokens * matrix.columns());
+  for (const ProductKernel& kernel : {kernels.fast, kernels.precise}) {
+    const std::vector<float> together = multiply(kernel, matrix, inputs);
+    for (int tokens = 1; tokens < most_tokens; ++tokens) {
+      const auto last = multiply(kernel, matrix, std::span(inputs).last(tokens * matrix.columns()));
+      ASSERT_THAT(last, ::testing::ElementsAreArray(together.end() - last.size(), together.end()));
+    }
+  }
+}
+
+// A row of one repeated value has the code furthest from the zero code throughout. With one zero in
+// each group, a type with offsets has its highest code nearly throughout.
+TEST_P(MatrixKernelsTest, ExtremeCodesAndInputsDoNotOverflow) {
+  constexpr int64_t columns = 512;
+  std::vector<float> weights;
+  for (int row = 0; row < bundle_rows; ++row) {
+    for (int column = 0; column < columns; ++column) {
+      const bool is_zero = row % 4 >= 2 && column % chunk_columns == row / 4;
+      weights.push_back(is_zero ? 0 : 1 - 2 * (row % 2));
+    }
+  }
+  const Weight matrix =
+      converted(Weight::from_floats("extreme", {bundle_rows, columns}, weights), type);
+  for (const int tokens : {1, 7}) {
+    for (const float input : {largest_input, -largest_input}) {
+      expect_product(kernels.fast, matrix, std::vector<float>(tokens * columns, input));
+    }
+  }
+}
+
+TEST_P(MatrixKernelsTest, ANanInputReachesEveryOutput) {
+  std::vector<float> inputs = random_floats("any", widths().back());
+  inputs[5] = NAN;
+  EXPECT_THAT(multiply(kernels.fast, random_matrix(widths().back()), inputs),
+              ::testing::Each(::testing::IsNan()));
+}
+
+INSTANTIATE_TEST_SUITE_P(, MatrixKernelsTest, ::testing::ValuesIn(all_cases()),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace burro::cpu

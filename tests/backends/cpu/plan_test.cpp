@@ -1,0 +1,260 @@
+#include <gmock/gmock.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <random>
+
+#include "backends/cpu/cpu_backend.hpp"
+#include "graph/builder.hpp"
+#include "graph/passes/quantize.hpp"
+#include "graph/reference.hpp"
+#include "models/registry.hpp"
+#include "support/errors.hpp"
+#include "support/rows.hpp"
+#include "support/scoped_variable.hpp"
+#include "support/tiny_model.hpp"
+
+namespace {
+
+std::atomic<int64_t> allocations = 0;
+
+}  // namespace
+
+void* operator new(size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes)) {
+    return memory;
+  }
+  throw std::bad_alloc();
+}
+
+void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return std::malloc(bytes);
+}
+
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+  std::free(memory);
+}
+
+[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept {
+  std::free(memory);
+}
+
+namespace burro {
+namespace {
+
+using testing::fails_with;
+using testing::FloatRows;
+using testing::random_tokens;
+using testing::random_weight;
+using testing::run_sequence;
+using testing::TinyShape;
+using testing::worst_error;
+
+constexpr int64_t vocabulary = TinyShape().vocabulary;
+constexpr int64_t pages = 32;
+
+Graph llama_graph(const TinyShape& shape, ElementType type = ElementType::f32) {
+  Graph graph = describe_model(testing::tiny_llama(shape)).graph;
+  quantize_weights(graph, type);
+  return graph;
+}
+
+struct Compiled {
+  Compiled(std::string_view instruction_set, const Graph& graph, int threads, bool precise = false)
+      : team(threads),
+        backend(make_cpu_backend(team, instruction_set)),
+        plan(backend->compile(graph, {.precise = precise, .page_count = pages})) {}
+
+  ThreadTeam team;
+  std::unique_ptr<Backend> backend;
+  std::unique_ptr<Plan> plan;
+};
+
+bool same_bits(const FloatRows& left, const FloatRows& right) {
+  return std::ranges::equal(left, right, [](const auto& first, const auto& second) {
+    return first.size() == second.size() && !std::isnan(first[0]) &&
+           std::memcmp(first.data(), second.data(), first.size() * sizeof(float)) == 0;
+  });
+}
+
+class PlanTest : public ::testing::TestWithParam<std::string_view> {
+ protected:
+  double error_of(const Graph& graph, int64_t token_count, bool precise) const {
+    const std::vector<Token> tokens = random_tokens("text", token_count, vocabulary);
+    const Compiled compiled(GetParam(), graph, 2, precise);
+    return worst_error(run_sequence(*compiled.plan, tokens, 100),
+                       evaluate_reference(graph, tokens));
+  }
+};
+
+TEST_P(PlanTest, AgreesWithTheReferenceOnOddShapes) {
+  const std::vector<TinyShape> shapes{
+      {},
+      {.width = 30, .inner_width = 17, .heads = 5, .key_value_heads = 5},
+      {.width = 168, .inner_width = 50, .layers = 1, .heads = 7, .key_value_heads = 1},
+      {.width = 64, .inner_width = 8, .heads = 32, .key_value_heads = 1},
+  };
+  for (const TinyShape& shape : shapes) {
+    EXPECT_LT(error_of(llama_graph(shape), 300, true), 2e-5) << shape.width;
+    EXPECT_LT(error_of(llama_graph(shape), 300, false), 1e-2) << shape.width;
+  }
+}
+
+TEST_P(PlanTest, AgreesWithTheReferenceOnEveryWeightType) {
+  for (const TypeTraits& type : all_element_types()) {
+    if (is_float(type.type) || is_quantized(type.type)) {
+      const Graph graph = llama_graph({.width = 256, .inner_width = 256, .layers = 1}, type.type);
+      EXPECT_LT(error_of(graph, 9, true), 2e-5) << type.name;
+      EXPECT_LT(error_of(graph, 9, false), 5e-2) << type.name;
+    }
+  }
+}
+
+// Every value has two readers or a place where nothing can be fused.
+TEST_P(PlanTest, RunsOpsThatAreNotFused) {
+  GraphBuilder builder;
+  const auto constant = [&](const std::string& name, const Shape& shape) {
+    return builder.constant(random_weight(name, shape));
+  };
+  const ValueId rows = builder.gather(constant("table", {vocabulary, 36}), builder.tokens());
+  const ValueId table = builder.rotation_table({builder.positions(), constant("turns", {4}), 1.5F});
+  ValueId value = builder.norm(
+      {rows, constant("weight", {12}), constant("bias", {12}), NormKind::layer, 1e-3F});
+  value = builder.rope({value, table, 12, Pairing::halves});
+  value = builder.multiply(builder.activate(value, Activation::gelu_tanh), rows);
+  value = builder.add(builder.multiply(value, constant("scale", {36})), rows);
+  value = builder.matmul(value, constant("matrix", {20, 36}));
+  value = builder.add(builder.activate(value, Activation::silu), value);
+  EXPECT_LT(error_of(builder.finish(value), 100, false), 2e-5);
+}
+
+// Three sequences of different lengths and paces in each run, on shuffled pages full of NaN.
+std::vector<FloatRows> run_together(Plan& plan, const std::vector<std::vector<Token>>& texts) {
+  std::vector<PageId> shuffled(pages);
+  std::iota(shuffled.begin(), shuffled.end(), 0);
+  std::shuffle(shuffled.begin(), shuffled.end(), std::mt19937(1));
+  for (const PageId page : shuffled) {
+    std::ranges::fill(plan.page_memory(page), std::byte{0xFF});
+  }
+  const std::array<int64_t, 3> paces{150, 1, 37};
+  std::vector<FloatRows> rows(texts.size());
+  while (!std::ranges::equal(rows, texts, {}, std::ranges::size, std::ranges::size)) {
+    std::vector<SequenceStep> batch;
+    for (size_t text = 0; text < texts.size(); ++text) {
+      const int64_t start = std::ssize(rows[text]);
+      const int64_t count = std::min(paces[text], std::ssize(texts[text]) - start);
+      batch.push_back({std::span(texts[text]).subspan(start, count), start,
+                       std::span(shuffled).subspan(text * pages / texts.size()), count});
+    }
+    plan.run(batch, [&](int sequence, int64_t /*index*/, std::span<const float> row) {
+      rows[sequence].emplace_back(row.begin(), row.end());
+    });
+  }
+  return rows;
+}
+
+void expect_the_same_bits(std::string_view instruction_set, const Graph& graph, bool precise) {
+  const std::vector<std::vector<Token>> texts{random_tokens("long", 530, vocabulary),
+                                              random_tokens("short", 9, vocabulary),
+                                              random_tokens("middle", 259, vocabulary)};
+  const Compiled alone(instruction_set, graph, 1, precise);
+  const FloatRows expected = run_sequence(*alone.plan, texts[0]);
+  for (const auto& [threads, chunk] : {std::pair{1, 7}, {2, 1}, {2, 512}, {3, 7}, {3, 512}}) {
+    const Compiled compiled(instruction_set, graph, threads, precise);
+    EXPECT_TRUE(same_bits(run_sequence(*compiled.plan, texts[0], chunk), expected))
+        << threads << " threads, chunks of " << chunk;
+  }
+  const Compiled shared(instruction_set, graph, 3, precise);
+  const std::vector<FloatRows> together = run_together(*shared.plan, texts);
+  for (size_t text = 0; text < texts.size(); ++text) {
+    EXPECT_TRUE(same_bits(together[text], run_sequence(*alone.plan, texts[text]))) << text;
+  }
+}
+
+TEST_P(PlanTest, GivesTheSameBitsForAnyThreadsChunksNeighboursAndPages) {
+  const TinyShape mixed_types{.width = 256, .inner_width = 96};
+  const TinyShape ungrouped{.width = 72, .heads = 3, .key_value_heads = 3};
+  expect_the_same_bits(GetParam(), llama_graph(mixed_types, ElementType::q4_k), false);
+  expect_the_same_bits(GetParam(), llama_graph({}, ElementType::q8_0), false);
+  expect_the_same_bits(GetParam(), llama_graph(ungrouped, ElementType::bf16), false);
+  expect_the_same_bits(GetParam(), llama_graph({}, ElementType::q4_0), true);
+}
+
+TEST_P(PlanTest, DeliversOnlyTheWantedRowsWithTheSameBits) {
+  const Compiled compiled(GetParam(), llama_graph({}, ElementType::q8_0), 2);
+  const std::vector<Token> tokens = random_tokens("text", 60, vocabulary);
+  const FloatRows all = run_sequence(*compiled.plan, tokens);
+  const std::array<PageId, 3> own_pages{0, 1, 2};
+  const std::array<SequenceStep, 3> batch{{{tokens, 0, {&own_pages[0], 1}, 2},
+                                           {tokens, 0, {&own_pages[1], 1}, 0},
+                                           {tokens, 0, {&own_pages[2], 1}, 1}}};
+  std::vector<std::pair<int, int64_t>> delivered;
+  compiled.plan->run(batch, [&](int sequence, int64_t index, std::span<const float> row) {
+    delivered.emplace_back(sequence, index);
+    EXPECT_TRUE(same_bits({{row.begin(), row.end()}}, {all[index]}));
+  });
+  EXPECT_EQ(delivered, (decltype(delivered){{0, 58}, {0, 59}, {2, 59}}));
+}
+
+TEST_P(PlanTest, ARunAllocatesNothing) {
+  const Compiled compiled(GetParam(), llama_graph({}, ElementType::q4_0), 2);
+  const std::vector<Token> tokens = random_tokens("text", 70, vocabulary);
+  const std::array<PageId, 2> table{0, 1};
+  const SequenceStep prefill{std::span(tokens).first(69), 0, table, 1};
+  const SequenceStep decode{std::span(tokens).last(1), 69, table, 1};
+  int rows = 0;
+  const auto count = [&](int /*sequence*/, int64_t /*index*/, std::span<const float> /*row*/) {
+    ++rows;
+  };
+  const int64_t before = allocations;
+  compiled.plan->run({&prefill, 1}, count);
+  compiled.plan->run({&decode, 1}, count);
+  EXPECT_EQ(allocations, before);
+  EXPECT_GT(before, 0);
+  EXPECT_EQ(rows, 2);
+}
+
+INSTANTIATE_TEST_SUITE_P(, PlanTest, ::testing::ValuesIn(cpu::supported_instruction_sets()),
+                         [](const auto& tested) { return std::string(tested.param); });
+
+TEST(Plan, RefusesABatchThatDoesNotFit) {
+  const Compiled compiled("portable", llama_graph({}), 2);
+  const auto running = [&](const std::vector<Token>& tokens, const std::vector<PageId>& table) {
+    return [=, &compiled] {
+      const SequenceStep step{tokens, 0, table, 0};
+      compiled.plan->run(
+          {&step, 1}, [](int /*sequence*/, int64_t /*index*/, std::span<const float> /*row*/) {});
+    };
+  };
+  EXPECT_THAT(running({1, vocabulary}, {0}), fails_with("token_embd.weight", "no row 260"));
+  EXPECT_THAT(running({1}, {pages}), fails_with("page 32"));
+  EXPECT_THAT(running(std::vector<Token>(65), {0}), fails_with("do not cover"));
+  EXPECT_THAT(running(std::vector<Token>(513), std::vector<PageId>(9)), fails_with("512 tokens"));
+}
+
+TEST(Plan, KeepsWithinTheMemoryBudget) {
+  ThreadTeam team(1);
+  const auto compile = [&](int64_t bytes) {
+    return make_cpu_backend(team)->compile(llama_graph({}),
+                                           {.page_count = 1 << 20, .memory_bytes = bytes});
+  };
+  constexpr int64_t budget = 8 << 20;
+  const auto plan = compile(budget);
+  const int64_t state = plan->page_count() * std::ssize(plan->page_memory(0));
+  EXPECT_LT(state, budget);
+  EXPECT_GT(state, budget / 2);
+  EXPECT_THAT([&] { compile(100 << 10); }, fails_with("memory budget is 100.0 KiB"));
+}
+
+TEST(InstructionSet, CanBeForcedButOnlyToOneThatRuns) {
+  const testing::ScopedVariable forced("BURRO_ISA", "portable");
+  EXPECT_EQ(cpu::chosen_instruction_set(), "portable");
+  const testing::ScopedVariable unknown("BURRO_ISA", "mmx");
+  EXPECT_THAT(cpu::chosen_instruction_set, fails_with("mmx", "portable"));
+}
+
+}  // namespace
+}  // namespace burro

@@ -1,0 +1,66 @@
+"""Running burro and llama.cpp, and comparing their logits."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BURRO = os.environ.get("BURRO", str(ROOT / "build" / "burro"))
+ERROR_LIMIT = 1e-3
+
+
+def run(*command):
+    result = subprocess.run(list(map(str, command)), stdin=subprocess.DEVNULL, capture_output=True)
+    assert result.returncode == 0, result.stderr.decode(errors="replace")[-2000:]
+    return result
+
+
+def setting(name):
+    if name not in os.environ:
+        pytest.skip(f"{name} is not set")
+    return Path(os.environ[name]).expanduser()
+
+
+def burro(*arguments):
+    return run(BURRO, *arguments).stdout.decode()
+
+
+def llama_cpp(program, *arguments):
+    return run(setting("LLAMA_CPP_BIN") / program, *arguments)
+
+
+def convert_with_llama_cpp(folder, output, tensor_type="f32"):
+    script = setting("LLAMA_CPP_SOURCE") / "convert_hf_to_gguf.py"
+    run(sys.executable, script, folder, "--outfile", output, "--outtype", tensor_type)
+    return output
+
+
+def burro_logits(model, tokens, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "logits.npy")
+        burro("logits", model, "--tokens", ",".join(map(str, tokens)), "-o", output, *flags)
+        return np.load(output)
+
+
+def llama_cpp_logits(model, prompt):
+    """The prompt's tokens, and the logits after the last of them."""
+    with tempfile.TemporaryDirectory() as folder:
+        exact = ["-ctk", "f32", "-ctv", "f32", "-fa", "off", "-c", "256"]
+        saving = ["--save-logits", "--logits-output-dir", folder]
+        llama_cpp("llama-debug", "-m", model, "-p", prompt, *exact, *saving)
+        stem = Path(folder, f"llamacpp-{Path(model).stem}")
+        tokens = np.fromfile(f"{stem}-tokens.bin", np.int32)
+        return tokens.tolist(), np.fromfile(f"{stem}.bin", np.float32)
+
+
+def worst_error(ours, reference):
+    """|ours - reference| / |reference - its mean| at the worst position."""
+    reference = np.asarray(reference, np.float64)
+    assert ours.shape == reference.shape
+    spread = np.linalg.norm(reference - reference.mean(-1, keepdims=True), axis=-1)
+    return float((np.linalg.norm(ours - reference, axis=-1) / spread).max())

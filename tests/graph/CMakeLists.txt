@@ -1,0 +1,1 @@
+burro_test(graph burro_graph burro_models burro_tiny_models)
