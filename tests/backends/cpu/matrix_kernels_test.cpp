@@ -149,7 +149,7 @@ TEST_P(MatrixKernelsTest, RepackingLosesNothing) {
 TEST_P(MatrixKernelsTest, AgreesWithDoublePrecision) {
   for (const int64_t columns : widths()) {
     const Weight matrix = random_matrix(columns);
-    for (const int tokens : {1, 3, 11}) {
+    for (const int tokens : {1, 3, 11, 22}) {
       expect_product(kernels.fast, matrix, exact_inputs(tokens, columns));
       expect_product(kernels.precise, matrix, random_floats("any", tokens * columns));
     }
@@ -164,7 +164,7 @@ TEST_P(MatrixKernelsTest, RoundsInputsToTheNearestStep) {
 }
 
 TEST_P(MatrixKernelsTest, ATokensBitsDoNotDependOnItsCompany) {
-  constexpr int most_tokens = 14;
+  constexpr int most_tokens = 24;
   const Weight matrix = random_matrix(widths().back());
   const std::vector<float> inputs = random_floats("any", most_tokens * matrix.columns());
   for (const ProductKernel& kernel : {kernels.fast, kernels.precise}) {
@@ -189,7 +189,7 @@ TEST_P(MatrixKernelsTest, ExtremeCodesAndInputsDoNotOverflow) {
   }
   const Weight matrix =
       converted(Weight::from_floats("extreme", {bundle_rows, columns}, weights), type);
-  for (const int tokens : {1, 7}) {
+  for (const int tokens : {1, 17}) {
     for (const float input : {largest_input, -largest_input}) {
       expect_product(kernels.fast, matrix, std::vector<float>(tokens * columns, input));
     }

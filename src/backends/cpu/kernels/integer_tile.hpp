@@ -39,6 +39,7 @@ class IntegerTile {
       } else {
         multiply_long_blocks<Panels>(panels, inputs, sums);
       }
+      keep_in_memory(sums.first);
     }
   }
 
@@ -107,7 +108,12 @@ class IntegerTile {
   template <class Block>
   ALWAYS_INLINE static void add_chunk(const Block& block, int chunk, Inputs inputs, Sums& totals) {
     if constexpr (Block::is_streamed) {
-      prefetch_chunk(block, chunk);
+      prefetch_chunk(block, chunk, prefetch_distance);
+    } else {
+      UNROLLED
+      for (int token = 0; token < Tokens; ++token) {
+        prefetch_chunk(inputs[token], chunk, Tokens * inputs.stride);
+      }
     }
     UNROLLED
     for (int run = 0; run < chunk_runs; ++run) {
@@ -128,12 +134,14 @@ class IntegerTile {
     }
   }
 
+  // Asks for a chunk's share of the block that lies `ahead` bytes on: the stream's later weights,
+  // or the next tile's inputs.
   template <class Block>
-  ALWAYS_INLINE static void prefetch_chunk(const Block& block, int chunk) {
-    constexpr int chunk_bytes = Layout.block_bytes / Layout.chunks;
+  ALWAYS_INLINE static void prefetch_chunk(const Block& block, int chunk, int64_t ahead) {
+    constexpr int chunk_bytes = sizeof(Block) / Layout.chunks;
     UNROLLED
     for (int line = 0; line < chunk_bytes; line += line_bytes) {
-      prefetch(&block, prefetch_distance + chunk * chunk_bytes + line);
+      prefetch(&block, ahead + chunk * chunk_bytes + line);
     }
   }
 

@@ -21,7 +21,7 @@ class QuantizedMatrix {
 
   static void multiply(const Product& product) {
     __builtin_memset(product.sums, 0, bundle_panels * sums_of(product).stride);
-    if (product.token_count <= streamed_tile_tokens) {
+    if (product.token_count <= most_streamed_tokens) {
       multiply_streamed(product);
     } else {
       multiply_opened(product);
@@ -60,6 +60,7 @@ class QuantizedMatrix {
 
   static constexpr int opened_tile_tokens = integer_accumulators / panel_vectors;
   static constexpr int streamed_tile_tokens = opened_tile_tokens - 1;  // unpacking needs registers
+  static constexpr int most_streamed_tokens = 16;
   static constexpr int64_t slice_blocks = 5 * slice_bytes / 4 / sizeof(Open);
   static_assert(slice_blocks * sizeof(Open) <= product_scratch_bytes);
 
@@ -77,10 +78,11 @@ class QuantizedMatrix {
 
   // Few tokens: memory is the limit, so weights go straight from it into registers.
   static void multiply_streamed(const Product& product) {
-    call_with_size<streamed_tile_tokens>(product.token_count, 0, [&]<int Tokens>(int /*first*/) {
+    for_each_tile<streamed_tile_tokens>(product.token_count, [&]<int Tokens>(int token) {
       IntegerTile<Layout, Tokens>::template multiply<bundle_panels>(
-          panels_of(product), inputs_of(product), product.columns / Layout.block_columns,
-          sums_of(product));
+          panels_of(product), {&inputs_of(product)[token], product.input_stride},
+          product.columns / Layout.block_columns,
+          {product.sums + token * panel_rows, sums_of(product).stride});
     });
   }
 

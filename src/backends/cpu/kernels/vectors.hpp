@@ -10,7 +10,11 @@
 #include BURRO_VECTORS_HEADER
 
 // A tile is fast only if its small loops vanish and its arrays become registers.
-#define UNROLLED _Pragma("GCC unroll 16")
+#if defined(__clang__)
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED _Pragma("GCC unroll 32")
+#endif
 #define ROLLED _Pragma("GCC unroll 1")
 #define ALWAYS_INLINE [[gnu::always_inline]] inline
 
@@ -70,9 +74,8 @@ inline void prefetch(const void* address, int64_t ahead) {
 }
 
 // Leaves the registers to the sums that change more often.
-template <class Object>
-ALWAYS_INLINE void keep_in_memory(Object& object) {
-  asm volatile("" : "+m"(object));
+ALWAYS_INLINE void keep_in_memory(void* object) {
+  asm volatile("" : : "r"(object) : "memory");
 }
 
 template <class Number>

@@ -11,7 +11,7 @@ namespace burro::cpu {
 namespace {
 
 // More tokens' inputs and sums than this would not stay in the second cache.
-constexpr int64_t most_group_tokens = 256;
+constexpr int64_t most_group_tokens = 128;
 
 // The inputs in one form, in the shared scratch. Projections that read the same form share it.
 struct InputForm {
