@@ -46,6 +46,7 @@ std::vector<Token> Conversation::prompt_for(const std::string& text) const {
 void Conversation::answer(const std::string& text, std::span<const Token> prompt,
                           const std::atomic<bool>* cancel) {
   GenerationSettings settings = generation_.settings(defaults_);
+  settings.starts_text = template_.has_value();
   settings.cancel = cancel;
   log::debug("sampling: {}", to_string(settings.sampling));
 

@@ -31,7 +31,7 @@ class Generation {
         receive_(receive),
         sampler_(engine.vocabulary_size(), settings.sampling,
                  settings.ignore_end ? end_tokens(tokenizer) : std::vector<Token>()),
-        detokenizer_(tokenizer),
+        detokenizer_(tokenizer, {.starts_text = settings.starts_text}),
         stop_filter_(settings.stop_strings) {}
 
   GenerationResult run(std::span<const Token> prompt) {

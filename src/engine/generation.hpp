@@ -23,6 +23,9 @@ struct GenerationSettings {
   // Never chooses a token that ends the text.
   bool ignore_end = false;
 
+  // The answer is a text of its own, so the space that SentencePiece puts before one is dropped.
+  bool starts_text = false;
+
   // Checked before each step and each chunk of the prompt.
   const std::atomic<bool>* cancel = nullptr;
 };

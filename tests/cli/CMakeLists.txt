@@ -1,3 +1,3 @@
-burro_test(cli burro_formats)
+burro_test(cli burro_tiny_models)
 add_dependencies(cli_test burro)
 target_compile_definitions(cli_test PRIVATE BURRO_PROGRAM="$<TARGET_FILE:burro>")

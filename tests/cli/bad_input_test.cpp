@@ -63,6 +63,11 @@ TEST_F(BadInput, TooLittleMemory) {
   EXPECT_THAT(run_on(model, {"--memory", "1K"}), is_refusal(1, "1.0 KiB"));
 }
 
+TEST_F(BadInput, ConvertRefusesAGgufFileAndWritesNothing) {
+  EXPECT_THAT(run_burro({"convert", model, "-o", path_of("out.gguf")}), is_refusal(1, "GGUF"));
+  EXPECT_THAT(files(), ElementsAre("model.gguf"));
+}
+
 TEST_F(BadInput, LogitsThatFailLeaveNoFile) {
   const Arguments logits{"logits", model, "-o", path_of("out.npy"), "--tokens"};
   EXPECT_THAT(run_burro(logits + Arguments{"1,260"}), is_refusal(1, "260", "0 to 259"));
