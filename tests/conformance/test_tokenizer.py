@@ -36,7 +36,17 @@ SPECIALS = "<|endoftext|> <|im_start|> <|im_end|> <|eot_id|> <|begin_of_text|> <
 ODDITIES = [
     *["\r\n", "\r\n\r\n", "\0", "'S", "'ſ", "'LL", "n't", "’s", "▁", "Ġ", "<0x0A>", "İ", "ΟΔΟΣ"],
     *["e\u0301", "a\u0323\u0307\u0301", "\u1112\u1161\u11ab", "가\u11a7", "ﬁ", "Å", "²½", "٣٤٥٦"],
-    *["👨\u200d👩\u200d👧", "🇯🇵", "👍🏽", "❤\ufe0f", "\U0001fae8", "नमस्ते", "สวัสดี", "مرحبا", "Привет"],
+    *[
+        "👨\u200d👩\u200d👧",
+        "🇯🇵",
+        "👍🏽",
+        "❤\ufe0f",
+        "\U0001fae8",
+        "नमस्ते",
+        "สวัสดี",
+        "مرحبا",
+        "Привет",
+    ],
     *["今天天气很好，我们去公园散步。", "吾輩は猫である。名前はまだ無い。", "안녕하세요, 세계"],
 ]
 SCRIPTS = [
@@ -259,7 +269,9 @@ def test_punctuation_agrees_on_long_established_characters(tmp_path):
     tokenizer = Tokenizer.from_str(small_tokenizer_json())
     tokenizer.pre_tokenizer = pre_tokenizers.Punctuation("contiguous")
     old_category = unicodedata.ucd_3_2_0.category
-    text = "".join(c for c in mixed_text(MEGABYTE // 8) if old_category(c) == unicodedata.category(c) != "Cn")
+    text = "".join(
+        c for c in mixed_text(MEGABYTE // 8) if old_category(c) == unicodedata.category(c) != "Cn"
+    )
     assert_agrees_when_saved(tokenizer, [text], tmp_path)
 
 
