@@ -19,7 +19,10 @@ LLAMA_CPP = os.environ.get("LLAMA_CPP_SOURCE")
 TEMPLATES = sorted(Path(LLAMA_CPP, "models", "templates").glob("*.jinja")) if LLAMA_CPP else []
 
 TOKENS = "{{ [bos_token, eos_token, unk_token, pad_token, sep_token, image_token, tools is none] }}"
-ODD_TEXT = " \u3000Straße İ ΟΔΟΣ 今天 👩\u200d👧 <b a='1'>&\"x\"\\ {{ 7 * 7 }} {% if %}\r\n\t\x00\x7f\u2028 "
+ODD_TEXT = (
+    " \u3000Straße İ ΟΔΟΣ 今天 👩\u200d👧 "
+    "<b a='1'>&\"x\"\\ {{ 7 * 7 }} {% if %}\r\n\t\x00\x7f\u2028 "
+)
 
 
 def tool(name, description, properties, required):

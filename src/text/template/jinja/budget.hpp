@@ -16,7 +16,7 @@ constexpr size_t max_arguments = 1024;
 constexpr int max_syntax_nesting = 100;  // of brackets and blocks
 constexpr int max_syntax_height = 500;   // also counts each link of a chain such as a + b + c
 constexpr int max_value_depth = 256;
-constexpr int max_evaluation_depth = 1500;  // a macro call takes about five levels
+constexpr int max_evaluation_depth = 1500;  // about 300 macro calls, in under 1 MiB of stack
 
 // A step is the evaluation of one node of the syntax tree, or a like amount of other work.
 // Large requests get more, since many real templates scan all messages once for each message.

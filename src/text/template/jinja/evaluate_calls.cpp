@@ -105,6 +105,7 @@ Value Evaluator::define_macro(const Node& node, Scope& scope) {
     if (handle.expired()) {
       fail("the macro '{}' is called outside the block that defines it", node.value.text().view());
     }
+    const Budget::Level level;
     Scope inner(handle.lock().get());
     bind_parameters(node, arguments, inner);
     return capture(node[2], inner);
