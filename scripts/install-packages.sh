@@ -31,9 +31,14 @@ name_to_look_for() {
   if [ "$1" = libcurl4-openssl-dev ]; then echo libcurl-dev; else echo "$1"; fi
 }
 
+# Hundreds of lines from dpkg matter only if it fails.
 apt_get() {
   # The lock is often held by the automatic updates of a machine that has just started.
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >&2
+  if ! report=$($sudo env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=300 "$@" 2>&1); then
+    printf '%s\n' "$report" >&2
+    return 1
+  fi
 }
 
 wanted=
@@ -67,7 +72,7 @@ if [ "$(id -u)" -ne 0 ]; then
   sudo=sudo
 fi
 
-echo "Installing the missing packages${sudo:+ with sudo}:$missing" >&2
+echo "Installing the missing packages${sudo:+ with sudo}, which may take minutes:$missing" >&2
 apt_get update || echo "Some package lists could not be updated; trying the ones at hand." >&2
 # shellcheck disable=SC2086  # one word per package
 apt_get install --yes --no-install-recommends $missing
