@@ -30,7 +30,8 @@ test:
 	cmake --build --preset test --parallel $(JOBS)
 	ctest --preset test --parallel $(JOBS)
 
-# Also takes LLAMA_CPP_SOURCE and LLAMA_CPP_BIN; see CONTRIBUTING.md.
+# Also takes LLAMA_CPP_SOURCE, LLAMA_CPP_BIN and PERPLEXITY_TEXT (a text file). CONTRIBUTING.md
+# explains them, and when to run tests/conformance/make_fixtures.py.
 conformance: build
 	BURRO="$(CURDIR)/build/burro" $(PYTHON) -m pytest -ra tests/conformance
 

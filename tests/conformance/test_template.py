@@ -13,8 +13,8 @@ from tokenizers import Tokenizer
 from tokenizers.models import BPE
 from transformers import AutoTokenizer
 
-ROOT = Path(__file__).resolve().parents[2]
-BURRO = os.environ.get("BURRO", str(ROOT / "build" / "burro"))
+from programs import BURRO
+
 LLAMA_CPP = os.environ.get("LLAMA_CPP_SOURCE")
 TEMPLATES = sorted(Path(LLAMA_CPP, "models", "templates").glob("*.jinja")) if LLAMA_CPP else []
 

@@ -17,8 +17,8 @@ from tokenizers import AddedToken, Regex, Tokenizer, normalizers, pre_tokenizers
 from tokenizers.models import BPE
 from tokenizers.trainers import BpeTrainer
 
-ROOT = Path(__file__).resolve().parents[2]
-BURRO = os.environ.get("BURRO", str(ROOT / "build" / "burro"))
+from programs import burro, setting
+
 MEGABYTE = 1 << 20
 
 HUB_MODELS = {"smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct", "gpt-2": "openai-community/gpt2"}
@@ -94,11 +94,7 @@ def mixed_text(size: int) -> str:
 def tokenize(model: Path, text: str, scratch: Path, *flags: str) -> list[int]:
     file = scratch / "text.txt"
     file.write_bytes(text.encode())
-    result = subprocess.run(
-        [BURRO, "tokenize", str(model), "-f", str(file), *flags], capture_output=True, check=False
-    )
-    assert result.returncode == 0, result.stderr.decode()
-    return json.loads(result.stdout)
+    return json.loads(burro("tokenize", model, "-f", file, *flags))
 
 
 def assert_agrees(model: Path, reference: Tokenizer, text: str, scratch: Path) -> None:
@@ -113,14 +109,8 @@ def assert_agrees(model: Path, reference: Tokenizer, text: str, scratch: Path) -
         pytest.fail(f"token {at} differs: {ours!a} should be {theirs!a}")
 
 
-def llama_cpp_source() -> Path:
-    if "LLAMA_CPP_SOURCE" not in os.environ:
-        pytest.skip("set LLAMA_CPP_SOURCE to llama.cpp's source folder")
-    return Path(os.environ["LLAMA_CPP_SOURCE"])
-
-
 def vocabulary_file(name: str) -> Path:
-    return llama_cpp_source() / "models" / f"ggml-vocab-{name}.gguf"
+    return setting("LLAMA_CPP_SOURCE") / "models" / f"ggml-vocab-{name}.gguf"
 
 
 def cl100k_split(digits: str) -> pre_tokenizers.PreTokenizer:
@@ -208,7 +198,7 @@ def test_gguf_agrees_on_a_mixed_megabyte(name, folder_of, tmp_path):
     model = vocabulary_file(name)
     if name == "smollm2":
         model = tmp_path / "vocabulary.gguf"
-        converter = llama_cpp_source() / "convert_hf_to_gguf.py"
+        converter = setting("LLAMA_CPP_SOURCE") / "convert_hf_to_gguf.py"
         command = [sys.executable, converter, folder_of(name), "--vocab-only", "--outfile", model]
         subprocess.run(command, check=True, capture_output=True)
     assert_agrees(model, load(folder_of(name)), mixed_text(MEGABYTE), tmp_path)
