@@ -55,6 +55,14 @@ std::string next_page_query(const Response& response) {
   return start < relation ? links.substr(start, links.find('>', start) - start) : "";
 }
 
+// A login page of a hotel's network, for instance.
+void reject_web_page(const std::string& url, std::string_view text) {
+  const size_t start = text.find_first_not_of(" \t\r\n");
+  if (start != std::string_view::npos && text[start] == '<') {
+    fail("{} answered with a web page; check the network, the proxy and HF_ENDPOINT", url);
+  }
+}
+
 }  // namespace
 
 Remote::Remote(const Settings& settings, std::string repository)
@@ -107,6 +115,7 @@ Remote::Document Remote::read(const std::string& url) {
       document.text += bytes;
     });
     if (succeeded(document.response)) {
+      reject_web_page(url, document.text);
       was_reached_ = true;
       return document;
     }

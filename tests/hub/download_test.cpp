@@ -142,7 +142,7 @@ TEST_F(Downloading, SaysWhenThereIsNoServer) {
 
 TEST_F(Downloading, RefusesAnswersThatAreNotTheHubs) {
   answer("revision", {200, "<html>Please log in</html>"});
-  EXPECT_THAT(locating(), fails_with("revision/main"));
+  EXPECT_THAT(locating(), fails_with("revision/main", "web page"));
   answer("tree", {200, R"({"files": []})"});
   EXPECT_THAT(locating(), fails_with("org/model", "expected form"));
 }
