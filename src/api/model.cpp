@@ -18,6 +18,15 @@
 namespace burro {
 namespace {
 
+Checkpoint open_with_weights(std::string_view name) {
+  Checkpoint checkpoint = open_model_files(name);
+  if (checkpoint.tensors.empty()) {
+    fail("{} has no weights; a file with only a vocabulary serves `tokenize` and `template`",
+         checkpoint.path.string());
+  }
+  return checkpoint;
+}
+
 EngineLimits choose_limits(const ModelDescription& description, int64_t context) {
   const int64_t model_context = std::min(description.context_length, max_context);
   if (context > model_context) {
@@ -67,7 +76,7 @@ struct Model::Runtime {
 
 Model::Model(std::string_view name, const ModelOptions& options)
     : options_(options),
-      checkpoint_(open_model_files(name)),
+      checkpoint_(open_with_weights(name)),
       description_(std::make_unique<ModelDescription>(describe_model(checkpoint_))),
       limits_(choose_limits(*description_, options.context)) {
   if (options.quantization) {

@@ -54,6 +54,9 @@ void AtomicFile::remove_unfinished() {
 }
 
 AtomicFile::AtomicFile(const fs::path& path) : path_(path) {
+  if (path.empty()) {
+    fail("the name of the output file is empty");
+  }
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
   if (fs::exists(status) && !fs::is_regular_file(status)) {

@@ -6,6 +6,8 @@
 #include <array>
 #include <memory>
 
+#include "base/escapes.hpp"
+
 namespace burro::log {
 namespace {
 
@@ -34,7 +36,7 @@ void set_level(Level level) {
 
 void write(Level level, std::string_view message) {
   const std::string_view prefix = level == Level::warning ? "warning: " : "";
-  shared_logger().log(to_spdlog(level), "{}{}", prefix, message);
+  shared_logger().log(to_spdlog(level), "{}{}", prefix, on_one_line(message));
 }
 
 }  // namespace burro::log

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-// Messages for people, on standard error.
+// Messages for people, on standard error. Each is one line, with control characters as escapes.
 namespace burro::log {
 
 enum class Level { debug, info, warning, silent };

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <cstdlib>
 #include <string_view>
-#include <utility>
 
+#include "base/escapes.hpp"
 #include "base/units.hpp"
 #include "base/utf8.hpp"
 
@@ -76,9 +76,9 @@ std::string fit(std::string_view label, double fraction, std::string_view figure
 
 }  // namespace
 
-Progress::Progress(std::string label, int64_t total, Unit unit, int64_t done,
+Progress::Progress(std::string_view label, int64_t total, Unit unit, int64_t done,
                    const ProgressOutput& output)
-    : label_(std::move(label)),
+    : label_(on_one_line(label)),
       total_(total),
       unit_(unit),
       done_at_start_(done),
@@ -88,7 +88,7 @@ Progress::Progress(std::string label, int64_t total, Unit unit, int64_t done,
 
 Progress::~Progress() {
   if (on_terminal_ && shown_step_ >= 0) {
-    print(output_.descriptor, "\n");
+    print(output_.descriptor, fmt::format("\r{}", erase_rest_of_line));
   }
 }
 
@@ -101,7 +101,7 @@ void Progress::advance(int64_t amount) {
 }
 
 bool Progress::is_due(Clock::time_point now) const {
-  if (now - started_at_ < output_.quiet_start) {
+  if (now - started_at_ < (on_terminal_ ? output_.bar_delay : output_.line_delay)) {
     return false;
   }
   return step() > shown_step_ || (on_terminal_ && now - shown_at_ >= output_.redraw_interval);

@@ -5,14 +5,16 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace burro {
 
 // Where and how often progress is shown.
 struct ProgressOutput {
   int descriptor = STDERR_FILENO;
-  std::chrono::milliseconds quiet_start{500};      // a job shorter than this shows nothing
-  std::chrono::milliseconds redraw_interval{100};  // on a terminal
+  std::chrono::milliseconds bar_delay{500};      // a shorter job shows nothing on a terminal
+  std::chrono::milliseconds line_delay{10'000};  // and elsewhere
+  std::chrono::milliseconds redraw_interval{100};
 };
 
 // Shows how far a long job has come: a bar that is redrawn in place on a terminal, and a plain
@@ -22,12 +24,12 @@ class Progress {
   enum class Unit { bytes, items };
 
   // `done` is what an earlier run finished; it does not count towards the rate.
-  Progress(std::string label, int64_t total, Unit unit, int64_t done = 0,
+  Progress(std::string_view label, int64_t total, Unit unit, int64_t done = 0,
            const ProgressOutput& output = {});
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  // Ends the bar's line, so that the next message starts on its own.
+  // Erases the bar, so that the next message takes its place.
   ~Progress();
 
   void advance(int64_t amount = 1);

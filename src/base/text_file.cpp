@@ -1,10 +1,12 @@
 #include "base/text_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdint>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/file_descriptor.hpp"
@@ -22,21 +24,35 @@ constexpr char32_t first_low_surrogate = 0xDC00;
 constexpr char32_t surrogates_per_half = 0x400;
 constexpr char32_t first_supplementary = 0x10000;
 
+void check_size(size_t bytes, std::string_view name) {
+  if (bytes > max_text_bytes) {
+    fail("{} is larger than the limit of {} MiB for text", name, max_text_bytes >> 20);
+  }
+}
+
+// 0 for a pipe or a device.
+size_t known_size(int descriptor) {
+  struct stat status {};
+  return ::fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
 std::string read_all(int descriptor, std::string_view name) {
+  const size_t expected = known_size(descriptor);
+  check_size(expected, name);
   std::string content;
+  content.reserve(expected);
   std::array<char, 1 << 16> buffer{};
   while (true) {
     const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
     if (count == 0) {
       return content;
     }
-    if (count < 0 && errno != EINTR) {
+    if (count > 0) {
+      check_size(content.size() + count, name);
+      content.append(buffer.data(), count);
+    } else if (errno != EINTR) {
       fail_with_errno("cannot read {}", name);
     }
-    if (count > 0 && content.size() + count > max_text_bytes) {
-      fail("{} is larger than the limit of {} MiB for text", name, max_text_bytes >> 20);
-    }
-    content.append(buffer.data(), count > 0 ? count : 0);
   }
 }
 
@@ -77,9 +93,7 @@ std::string read_standard_input() {
   return read_all(STDIN_FILENO, "standard input");
 }
 
-std::string read_text(const std::filesystem::path& path) {
-  std::string text = read_bytes(path);
-  reject_lfs_pointer(path, text);
+std::string decode_text(std::string text) {
   const bool big_endian = text.starts_with(big_endian_mark);
   if (big_endian || text.starts_with(little_endian_mark)) {
     return from_utf16(std::string_view(text).substr(big_endian_mark.size()), big_endian);
@@ -88,6 +102,12 @@ std::string read_text(const std::filesystem::path& path) {
     text.erase(0, utf8_mark.size());
   }
   return text;
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  std::string bytes = read_bytes(path);
+  reject_lfs_pointer(path, bytes);
+  return decode_text(std::move(bytes));
 }
 
 void reject_lfs_pointer(const std::filesystem::path& path, std::string_view content) {

@@ -14,8 +14,10 @@ constexpr size_t max_text_bytes = size_t{1} << 30;
 std::string read_bytes(const std::filesystem::path& path);
 std::string read_standard_input();
 
-// A file that people edit, as UTF-8: drops a byte order mark and converts UTF-16.
-// A Git LFS pointer in its place is an error.
+// What an editor saved, as UTF-8: drops a byte order mark and converts UTF-16.
+std::string decode_text(std::string text);
+
+// A file that people edit, decoded. A Git LFS pointer in its place is an error.
 std::string read_text(const std::filesystem::path& path);
 
 // Fails if `content`, the start of the file `path`, is the stub that Git leaves without LFS.

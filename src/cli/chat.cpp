@@ -1,5 +1,7 @@
 #include "cli/chat.hpp"
 
+#include <array>
+
 #include "base/log.hpp"
 #include "cli/line_editor.hpp"
 #include "cli/output.hpp"
@@ -13,10 +15,12 @@ using Outcome = LineEditor::Outcome;
 
 constexpr std::string_view triple_quote = R"(""")";
 
-constexpr std::string_view help = R"(  """      begins and ends a message of several lines
-  /clear   forgets the conversation
-  /bye     leaves, as Ctrl-D does
-  Ctrl-C   stops an answer, or clears the line)";
+constexpr std::array help{
+    R"("""      begins and ends a message of several lines)",
+    "/clear   forgets the conversation",
+    "/bye     leaves, as Ctrl-D does",
+    "Ctrl-C   stops an answer, or clears the line",
+};
 
 // One line, or all that is between triple quotes.
 Input read_message(LineEditor& editor) {
@@ -49,7 +53,9 @@ void obey(std::string_view command, Conversation& conversation) {
     conversation.clear();
     log::info("The conversation is forgotten.");
   } else if (command == "/help" || command == "/?") {
-    log::info("{}", help);
+    for (const char* line : help) {
+      log::info("  {}", line);
+    }
   } else {
     print_error(fmt::format("{} is not a command; /help lists them", command));
   }

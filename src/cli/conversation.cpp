@@ -33,9 +33,12 @@ std::vector<Token> Conversation::prompt_for(const std::string& text) const {
   if (template_) {
     std::vector<ChatMessage> messages = messages_;
     messages.push_back({"user", text});
+    const std::string framed = template_->render(make_chat_request(messages));
+    if (framed.empty()) {
+      fail("the chat template gives no text; give another with --chat-template-file, or use --raw");
+    }
     // The template writes the BOS itself.
-    prompt =
-        tokenizer_.encode(template_->render(make_chat_request(messages)), {.add_special = false});
+    prompt = tokenizer_.encode(framed, {.add_special = false});
   } else {
     prompt = tokenizer_.encode(text);
   }

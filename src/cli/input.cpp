@@ -6,12 +6,16 @@
 
 #include "base/log.hpp"
 #include "base/text_file.hpp"
+#include "platform/standard_input.hpp"
 
 namespace burro::cli {
 namespace {
 
-// A parent process may leave us a pipe that it will never write to or close.
-constexpr int seconds_to_wait_for_pipe = 1;
+constexpr int seconds_of_patience = 1;
+
+bool standard_input_is_terminal() {
+  return ::isatty(STDIN_FILENO) != 0;
+}
 
 // It may be closed, and nohup leaves it open for writing only.
 bool standard_input_is_readable() {
@@ -19,17 +23,26 @@ bool standard_input_is_readable() {
   return flags >= 0 && (flags & O_ACCMODE) != O_WRONLY;
 }
 
-std::string read_standard_input_unless_idle() {
+bool standard_input_stays_silent() {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  return ::poll(&input, 1, seconds_of_patience * 1000) == 0;
+}
+
+// A pipeline is awaited however slow it is. But a CI runner, for one, hands its own input down to
+// every program, and nobody will ever write to that or close it.
+std::string read_piped_text(bool is_optional) {
   if (!standard_input_is_readable()) {
     return {};
   }
-  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  if (::poll(&input, 1, seconds_to_wait_for_pipe * 1000) == 0) {
-    log::warn("standard input sent nothing for {} s and is left out; `-f -` waits for it",
-              seconds_to_wait_for_pipe);
-    return {};
+  if (standard_input_stays_silent()) {
+    if (is_optional && standard_input_is_inherited()) {
+      log::warn("standard input sent nothing for {} s and is left out; `-f -` waits for it",
+                seconds_of_patience);
+      return {};
+    }
+    log::info("waiting for standard input{}", is_optional ? "; `< /dev/null` leaves it out" : "");
   }
-  return read_standard_input();
+  return read_text_input("-");
 }
 
 std::string join(const std::string& text, const std::string& argument) {
@@ -42,18 +55,26 @@ std::string join(const std::string& text, const std::string& argument) {
 }  // namespace
 
 std::string read_input(const std::string& file) {
-  return file == "-" ? read_standard_input() : read_bytes(file);
+  if (file != "-") {
+    return read_bytes(file);
+  }
+  if (standard_input_is_terminal()) {
+    log::info("Type the input, then Ctrl-D; or name a file with -f.");
+  }
+  return read_standard_input();
+}
+
+std::string read_text_input(const std::string& file) {
+  return file == "-" ? decode_text(read_input(file)) : read_text(file);
 }
 
 std::optional<std::string> gather_prompt(const std::optional<std::string>& argument,
                                          const std::optional<std::string>& file) {
-  if (file) {
-    return join(*file == "-" ? read_standard_input() : read_text(*file), argument.value_or(""));
-  }
-  if (::isatty(STDIN_FILENO) != 0) {
+  if (!file && standard_input_is_terminal()) {
     return argument;
   }
-  return argument ? join(read_standard_input_unless_idle(), *argument) : read_standard_input();
+  const std::string text = file ? read_text_input(*file) : read_piped_text(argument.has_value());
+  return join(text, argument.value_or(""));
 }
 
 }  // namespace burro::cli

@@ -8,6 +8,9 @@ namespace burro::cli {
 // Byte for byte. The name "-" stands for standard input.
 std::string read_input(const std::string& file);
 
+// The same, but as UTF-8 without a byte order mark.
+std::string read_text_input(const std::string& file);
+
 // The text of `file`, or else of standard input, then a blank line and `argument`.
 // Empty if there is nothing but a terminal to read from.
 std::optional<std::string> gather_prompt(const std::optional<std::string>& argument,

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/signals.hpp"
+#include "platform/cores.hpp"
 
 namespace burro::cli {
 namespace {
@@ -77,6 +78,7 @@ void dispatch(std::span<char*> arguments) {
 
 ExitStatus run_program(std::span<char*> arguments) {
   try {
+    skip_topology_plugins();
     handle_signals();
     dispatch(arguments);
     return success;

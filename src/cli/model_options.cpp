@@ -1,21 +1,15 @@
 #include "cli/model_options.hpp"
 
-#include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <cstdlib>
+
+#include "base/letters.hpp"
 
 namespace burro::cli {
 namespace {
 
 constexpr int max_threads = 1024;
 constexpr double max_memory_bytes = 1e18;
-
-std::string lower_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
-  return text;
-}
 
 // As in GNU's tools: G and GiB are powers of 1024, and GB of 1000. Returns 0 for what is no unit.
 double bytes_per(const std::string& unit) {
@@ -33,7 +27,7 @@ double bytes_per(const std::string& unit) {
 int64_t parse_size(const std::string& text) {
   char* unit = nullptr;
   const double amount = std::strtod(text.c_str(), &unit);
-  const double bytes = amount * bytes_per(lower_case(*unit == ' ' ? unit + 1 : unit));
+  const double bytes = amount * bytes_per(in_lower_case(*unit == ' ' ? unit + 1 : unit));
   const bool in_range = bytes >= 1 && bytes <= max_memory_bytes;
   if (!in_range) {
     throw UsageError(fmt::format("'{}' is not a size such as 512M or 1.5G", text));
@@ -76,14 +70,14 @@ void add_engine_options(Options& options, ModelOptions& model, const char* conte
 }
 
 ElementType parse_weight_type(const std::string& text) {
-  std::string name = lower_case(text);
+  std::string name = in_lower_case(text);
   if (name.ends_with("_k_s") || name.ends_with("_k_m") || name.ends_with("_k_l")) {
     name.erase(name.rfind('_'));
   }
   std::string known;
   for (const TypeTraits& candidate : all_element_types()) {
     if (is_float(candidate.type) || is_quantized(candidate.type)) {
-      const std::string candidate_name = lower_case(std::string(candidate.name));
+      const std::string candidate_name = in_lower_case(std::string(candidate.name));
       if (candidate_name == name) {
         return candidate.type;
       }

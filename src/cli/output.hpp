@@ -10,9 +10,6 @@ namespace burro::cli {
 // tabs and line breaks as escapes, so that no model or file can command it.
 void print(std::string_view text);
 
-// Valid UTF-8 with every control character as an escape: "a\nb\x1b".
-std::string on_one_line(std::string_view text);
-
 // Writes "burro: <message>" to standard error, on one line.
 void print_error(std::string_view message);
 

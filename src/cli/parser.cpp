@@ -42,6 +42,15 @@ const CLI::Option* declare(CLI::App& app, const Option& option) {
   return declared->type_name(option.placeholder)->required(option.required)->take_all();
 }
 
+// Names the first only: what follows an unknown option is usually its value.
+std::string explain_extras(std::vector<std::string> extras) {
+  std::erase(extras, "--");
+  const std::string& first = extras.at(0);
+  return first.starts_with('-')
+             ? fmt::format("'{}' is not an option", first)
+             : fmt::format("'{}' is an argument too many (text with spaces needs quotes)", first);
+}
+
 }  // namespace
 
 std::vector<std::vector<std::string>> sort_arguments(const std::string& command,
@@ -61,6 +70,8 @@ std::vector<std::vector<std::string>> sort_arguments(const std::string& command,
   } catch (const CLI::CallForHelp&) {
     print(app.help());
     throw HelpShown();
+  } catch (const CLI::ExtrasError&) {
+    throw UsageError(explain_extras(app.remaining()));
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }

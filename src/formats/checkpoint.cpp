@@ -38,6 +38,12 @@ bool holds_safetensors(const fs::path& folder) {
   if (holds(folder, "adapter_config.json")) {
     fail("{} holds an adapter, not a whole model; merge it into its base model", folder.string());
   }
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".safetensors") {
+      fail("{} has {}, but not the {} that lists the shards; download it, or name a lone file {}",
+           folder.string(), entry.path().filename().string(), index_name, weights_name);
+    }
+  }
   fail("{} holds no weights: it has no {}, {} or GGUF file", folder.string(), weights_name,
        index_name);
 }

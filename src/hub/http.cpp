@@ -8,6 +8,7 @@
 #include <exception>
 
 #include "base/error.hpp"
+#include "base/letters.hpp"
 
 namespace burro::hub {
 namespace {
@@ -44,10 +45,7 @@ size_t on_header(char* data, size_t /*always_one*/, size_t size, Transfer* trans
   if (line.starts_with("HTTP/")) {
     transfer->response.headers.clear();
   } else if (colon != std::string_view::npos) {
-    std::string name(line.substr(0, colon));
-    for (char& letter : name) {
-      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    }
+    const std::string name = in_lower_case(std::string(line.substr(0, colon)));
     const size_t value_start = std::min(line.find_first_not_of(' ', colon + 1), line.size());
     transfer->response.headers[name] = line.substr(value_start);
   }

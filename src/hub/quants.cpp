@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <map>
 #include <tuple>
 
 #include "base/error.hpp"
+#include "base/letters.hpp"
 
 namespace burro::hub {
 namespace {
@@ -27,13 +27,6 @@ constexpr auto preferred_labels =
 // A label starts with one of these and a digit.
 constexpr auto type_families =
     std::to_array<std::string_view>({"Q", "IQ", "TQ", "F", "FP", "BF", "MXFP", "NVFP"});
-
-std::string in_capitals(std::string text) {
-  for (char& letter : text) {
-    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  }
-  return text;
-}
 
 std::string file_name_of(const std::string& path) {
   return in_capitals(path.substr(path.rfind('/') + 1));

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <optional>
 
@@ -97,6 +98,10 @@ Cores detect_cores(const std::filesystem::path& root) {
         fmt::format("the cgroup's quota is {:.4g} CPU{}", *quota, *quota == 1 ? "" : "s");
   }
   return cores;
+}
+
+void skip_topology_plugins() {
+  ::setenv("HWLOC_PLUGINS_PATH", "", /*overwrite=*/0);
 }
 
 }  // namespace burro

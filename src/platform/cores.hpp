@@ -18,4 +18,8 @@ struct Cores {
 // `root` is the folder that holds proc/ and sys/, from which the quota is read.
 Cores detect_cores(const std::filesystem::path& root = "/");
 
+// Makes detect_cores several times quicker: hwloc's plugins only find devices. It changes the
+// environment, so it is for the start of a program, before there are threads.
+void skip_topology_plugins();
+
 }  // namespace burro

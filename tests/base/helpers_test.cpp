@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/function_ref.hpp"
+#include "base/letters.hpp"
 #include "base/log.hpp"
 #include "base/units.hpp"
 #include "support/errors.hpp"
@@ -50,6 +51,18 @@ TEST(Log, DropsWhatIsBelowItsLevel) {
   log::warn("hidden");
   log::set_level(log::Level::info);
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "2 threads\nwarning: low on memory\n");
+}
+
+TEST(Log, ShowsControlCharactersAsEscapes) {
+  ::testing::internal::CaptureStderr();
+  log::warn("{} is odd", "caf\u00E9\x1B[2J\r\n\u009B\xFF");
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(),
+            "warning: caf\u00E9\\x1b[2J\\r\\n\\x9b\uFFFD is odd\n");
+}
+
+TEST(Letters, ChangeCaseOnlyInAscii) {
+  EXPECT_EQ(in_capitals("q4_K\u00E9"), "Q4_K\u00E9");
+  EXPECT_EQ(in_lower_case("Q4_k\u00C9"), "q4_k\u00C9");
 }
 
 }  // namespace

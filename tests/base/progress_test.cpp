@@ -33,6 +33,10 @@ std::vector<std::string> nonempty_parts(const std::string& text, char separator)
   return parts;
 }
 
+ProgressOutput at_once(const FileDescriptor& file) {
+  return {file.number(), 0ms, 0ms, 0ms};
+}
+
 class PlainProgress : public ::testing::Test {
  protected:
   std::vector<std::string> lines() const { return nonempty_parts(read_bytes(path), '\n'); }
@@ -42,13 +46,20 @@ class PlainProgress : public ::testing::Test {
   FileDescriptor file{path, O_WRONLY | O_CREAT};
 };
 
-TEST_F(PlainProgress, IsSilentForAShortJob) {
-  Progress("job", 10, Progress::Unit::items, 0, {file.number(), 1h}).advance(10);
+TEST_F(PlainProgress, IsSilentForAJobThatWouldHaveHadABar) {
+  Progress progress("job", 10, Progress::Unit::items, 0, {file.number()});
+  std::this_thread::sleep_for(ProgressOutput().bar_delay);
+  progress.advance(10);
   EXPECT_THAT(lines(), ElementsAre());
 }
 
+TEST_F(PlainProgress, ShowsControlCharactersAsEscapes) {
+  Progress("a\x1B[2J\n", 1, Progress::Unit::items, 0, at_once(file)).advance();
+  EXPECT_THAT(lines(), ElementsAre(StartsWith(R"(a\x1b[2J\n 100%)")));
+}
+
 TEST_F(PlainProgress, WritesALineForEachFifth) {
-  Progress progress("job", 1000, Progress::Unit::items, 0, {file.number(), 0ms, 0ms});
+  Progress progress("job", 1000, Progress::Unit::items, 0, at_once(file));
   for (int item = 0; item < 1000; ++item) {
     progress.advance();
   }
@@ -59,7 +70,7 @@ TEST_F(PlainProgress, WritesALineForEachFifth) {
 }
 
 TEST_F(PlainProgress, LeavesResumedWorkOutOfTheRate) {
-  Progress progress("job", 2 << 20, Progress::Unit::bytes, 1 << 20, {file.number(), 0ms});
+  Progress progress("job", 2 << 20, Progress::Unit::bytes, 1 << 20, at_once(file));
   std::this_thread::sleep_for(10ms);
   progress.advance(1);
   EXPECT_THAT(lines(),
@@ -76,7 +87,7 @@ std::string show_on_terminal(const std::string& label, unsigned short columns) {
   winsize size{.ws_row = 24, .ws_col = columns};
   EXPECT_EQ(::ioctl(screen.number(), TIOCSWINSZ, &size), 0);
   {
-    Progress progress(label, 2, Progress::Unit::items, 0, {screen.number(), 0ms, 0ms});
+    Progress progress(label, 2, Progress::Unit::items, 0, at_once(screen));
     progress.advance();
     progress.advance();
   }
@@ -88,10 +99,10 @@ std::string show_on_terminal(const std::string& label, unsigned short columns) {
   return shown;
 }
 
-TEST(TerminalProgress, RedrawsInPlaceAndEndsItsLine) {
+TEST(TerminalProgress, RedrawsInPlaceAndErasesItself) {
   EXPECT_THAT(nonempty_parts(show_on_terminal("job", 120), '\r'),
               ElementsAre(MatchesRegex("job \\[#{20}\\.{20}\\]  50% 1/2, .* left\x1B\\[K"),
-                          MatchesRegex("job \\[#{40}\\] 100% 2/2, .*\x1B\\[K"), "\n"));
+                          MatchesRegex("job \\[#{40}\\] 100% 2/2, .*\x1B\\[K"), "\x1B[K"));
 }
 
 TEST(TerminalProgress, FitsEveryWidth) {

@@ -19,6 +19,14 @@ TEST(TextFile, ReadsBytesAsTheyAre) {
   EXPECT_EQ(read_bytes(TemporaryFolder().write("file.txt", content)), content);
 }
 
+TEST(TextFile, TakesNoMoreMemoryThanTheFileNeeds) {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.write("file.txt", std::string(300'000, 'x'));
+  EXPECT_LT(read_bytes(file).capacity(), 301'000);
+  std::filesystem::resize_file(file, max_text_bytes + 1);
+  EXPECT_THAT([&] { read_bytes(file); }, fails_with("file.txt", "limit of 1024 MiB"));
+}
+
 TEST(TextFile, DropsOneByteOrderMark) {
   EXPECT_EQ(text_of("\uFEFFtext\r\n"), "text\r\n");
   EXPECT_EQ(text_of("\uFEFF\uFEFF"), "\uFEFF");

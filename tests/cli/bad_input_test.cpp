@@ -35,6 +35,22 @@ TEST_F(BadInput, AMissingShard) {
   EXPECT_THAT(run_on(path_of("sharded")), is_refusal(1, "part-2.safetensors"));
 }
 
+TEST_F(BadInput, ShardsWithoutTheirIndex) {
+  folder.write("sharded/part-1.safetensors", "");
+  EXPECT_THAT(run_on(path_of("sharded")), is_refusal(1, "part-1.safetensors", "index.json"));
+}
+
+TEST_F(BadInput, AVocabularyAloneTokenizesButDoesNotRun) {
+  checkpoint.tensors.clear();
+  const std::string vocabulary = save("vocabulary.gguf");
+  EXPECT_EQ(output_of({"tokenize", vocabulary}, "A"), "[1, 68]\n");
+  EXPECT_THAT(run_on(vocabulary), is_refusal(1, "vocabulary.gguf has no weights"));
+}
+
+TEST_F(BadInput, AnEmptyNameForTheOutput) {
+  EXPECT_THAT(run_burro({"logits", model, "--tokens", "1", "-o", ""}), is_refusal(1, "empty"));
+}
+
 TEST_F(BadInput, AHubModelThatIsNotCachedWhileOffline) {
   const Surroundings empty_cache{.variables = {"HF_HOME=" + path_of("cache")}};
   EXPECT_THAT(run_burro({"pull", "some/model"}, "", empty_cache), is_refusal(1, "some/model"));

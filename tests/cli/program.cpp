@@ -81,8 +81,11 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   std::signal(SIGINT, SIG_DFL);
   std::signal(SIGHUP, SIG_DFL);
   arguments.insert(arguments.begin(), BURRO_PROGRAM);
+  if (surroundings.in_script) {
+    arguments.insert(arguments.begin(), {"/bin/sh", "-c", R"("$0" "$@"; exit $?)"});
+  }
   surroundings.variables.insert(surroundings.variables.end(), {"HF_HUB_OFFLINE=1", "TERM=dumb"});
-  ::execve(BURRO_PROGRAM, pointers_to(arguments).data(),
+  ::execve(arguments.front().c_str(), pointers_to(arguments).data(),
            pointers_to(surroundings.variables).data());
   std::_Exit(127);
 }
@@ -138,12 +141,20 @@ void Program::send(int signal) const {
   ::kill(process_, signal);
 }
 
-std::string Program::read_until(std::string_view text) {
-  while (outcome_.output.find(text) == std::string::npos) {
+void Program::await(const std::string& stream, std::string_view text) {
+  while (stream.find(text) == std::string::npos) {
     if (!read_more()) {
       fail("the program ended without printing '{}': {}{}", text, outcome_.output, outcome_.errors);
     }
   }
+}
+
+void Program::await_message(std::string_view text) {
+  await(outcome_.errors, text);
+}
+
+std::string Program::read_until(std::string_view text) {
+  await(outcome_.output, text);
   std::string before = outcome_.output.substr(0, outcome_.output.find(text));
   outcome_.output.erase(0, before.size() + text.size());
   return before;

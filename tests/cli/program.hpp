@@ -30,6 +30,7 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 struct Surroundings {
   std::vector<std::string> variables;  // "NAME=value"; none is inherited, and the hub is offline
   bool on_terminal = false;            // all three streams, and everything is read as output
+  bool in_script = false;              // its parent is a shell that has the same three streams
   std::optional<std::string> output_file;
   std::optional<int64_t> max_file_bytes;
 };
@@ -50,11 +51,17 @@ class Program {
   // Consumes the output up to and including `text`, and returns what came before it.
   std::string read_until(std::string_view text);
 
+  // Returns once `text` has appeared on standard error.
+  void await_message(std::string_view text);
+
   Outcome wait();
 
  private:
   // Returns false once there is nothing left to read.
   bool read_more();
+
+  // `stream` is a part of `outcome_`.
+  void await(const std::string& stream, std::string_view text);
 
   pid_t process_ = -1;
   std::array<int, 3> streams_{-1, -1, -1};  // our ends of the program's

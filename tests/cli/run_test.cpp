@@ -57,10 +57,39 @@ TEST_F(Running, JoinsPipedInputOrAFileToThePrompt) {
   EXPECT_THAT(run_burro(run), is_refusal(1, "empty"));
 }
 
-TEST_F(Running, DoesNotWaitForeverOnAnIdlePipe) {
-  const Outcome outcome = Program(run + Arguments{"Hi"}).wait();
+TEST_F(Running, WaitsForASlowPipelineAndSaysSo) {
+  Program program(run + Arguments{"question"});
+  program.await_message("waiting for standard input");
+  program.type("text");
+  program.close_input();
+  EXPECT_EQ(program.wait().output, output_of(run + Arguments{"text\n\nquestion"}));
+}
+
+TEST_F(Running, DoesNotWaitForAPipelineToRefuseAModel) {
+  EXPECT_THAT(Program({"run", path_of("absent.gguf"), "Hi"}).wait(), is_refusal(1, "absent.gguf"));
+}
+
+#ifdef __linux__
+TEST_F(Running, LeavesOutAnInheritedPipeOnlyIfItIsIdle) {
+  const Surroundings script{.in_script = true};
+  const Outcome outcome = Program(run + Arguments{"Hi"}, script).wait();
   EXPECT_EQ(outcome.output, output_of(run + Arguments{"Hi"}));
   EXPECT_THAT(outcome.errors, HasSubstr("-f -"));
+  EXPECT_EQ(run_burro(run + Arguments{"Hi"}, "text", script).output,
+            output_of(run + Arguments{"text\n\nHi"}));
+}
+#endif
+
+TEST_F(Running, DecodesAPipeAsItDoesAFile) {
+  const std::string answer = output_of(run, "Hi");
+  EXPECT_EQ(output_of(run, "\uFEFFHi"), answer);
+  EXPECT_EQ(output_of(run, std::string("\xFF\xFEH\0i\0", 6)), answer);
+}
+
+TEST_F(Running, BlamesATemplateThatGivesNoText) {
+  const std::string empty = folder.write("empty.jinja", "");
+  EXPECT_THAT(run_burro(run + Arguments{"Hi", "--chat-template-file", empty}),
+              is_refusal(1, "template"));
 }
 
 TEST_F(Running, StopsBeforeAStopString) {

@@ -20,6 +20,13 @@ TEST_F(Tools, TokenizeTakesTextByteForByte) {
   EXPECT_EQ(output_of({"tokenize", model, "--no-special"}), "[]\n");
 }
 
+TEST_F(Tools, TokenizeSaysThatItReadsTheTerminal) {
+  Program program({"tokenize", model}, {.on_terminal = true});
+  program.read_until("Ctrl-D");
+  program.type("A\n\x04");
+  EXPECT_THAT(program.wait().output, HasSubstr("[1, 68, 13]"));
+}
+
 TEST_F(Tools, TemplatePrintsTheExactPrompt) {
   const std::string request =
       folder.write("request.json", R"({"messages": [{"role": "user", "content": "Hi"}]})");

@@ -21,8 +21,9 @@ TEST(Usage, MistakesExitWithTwoAndAreNamed) {
       {{}, "command"},
       {{"walk"}, "'walk'"},
       {{"run"}, "MODEL"},
-      {{"run", "m", "p", "extra"}, "extra"},
-      {{"run", "m", "--fast"}, "--fast"},
+      {{"run", "m", "p", "extra", "words"}, "'extra' is an argument too many"},
+      {{"run", "--", "m", "p", "extra"}, "'extra'"},
+      {{"run", "m", "p", "--fast", "yes"}, "'--fast' is not an option"},
       {{"run", "m", "--temp"}, "--temp"},
       {{"run", "m", "--temp", "nan"}, "--temp: 'nan'"},
       {{"run", "m", "--temp", "-1"}, "from 0 to"},
@@ -51,6 +52,12 @@ TEST(Usage, VariablesStandInForEngineOptions) {
               AllOf(HasSubstr("5 (as requested)"), HasSubstr("1.9 MiB")));
   EXPECT_THAT(run_burro({"info"}, "", {.variables = {"BURRO_THREADS=many"}}),
               is_refusal(2, "BURRO_THREADS"));
+}
+
+TEST(Usage, LoadsNoPluginsOfHwloc) {
+  const Outcome outcome = run_burro({"info"}, "", {.variables = {"HWLOC_PLUGINS_VERBOSE=1"}});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.errors, ::testing::Not(HasSubstr("/")));
 }
 
 TEST(Usage, AFailedWriteOfTheResultIsAFailure) {

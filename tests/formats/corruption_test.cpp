@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/utf8.hpp"
 #include "formats/checkpoint.hpp"
-#include "sample_files.hpp"
+#include "support/sample_files.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace burro::testing {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "formats/checkpoint.hpp"
-#include "sample_files.hpp"
 #include "support/errors.hpp"
+#include "support/sample_files.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace burro::testing {

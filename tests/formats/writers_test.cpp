@@ -6,8 +6,8 @@
 #include "formats/checkpoint.hpp"
 #include "formats/gguf_writer.hpp"
 #include "formats/npy.hpp"
-#include "sample_files.hpp"
 #include "support/errors.hpp"
+#include "support/sample_files.hpp"
 #include "support/temporary_folder.hpp"
 #include "tensor/views.hpp"
 

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "base/escapes.hpp"
 #include "base/units.hpp"
 #include "base/utf8.hpp"
 #include "cli/commands.hpp"

@@ -53,8 +53,9 @@ void run_command(Options& options) {
     throw UsageError("--raw cannot be combined with --system or --chat-template-file");
   }
 
-  const std::optional<std::string> text = gather_prompt(argument, file);
+  // First, so that a mistyped name is not reported only once a slow pipeline has ended.
   Model model(name, model_options);
+  const std::optional<std::string> text = gather_prompt(argument, file);
   if (text && text->empty() && !framing.raw) {
     fail("the prompt is empty; give one as an argument or on standard input");
   }

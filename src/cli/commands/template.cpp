@@ -1,5 +1,5 @@
-#include "base/text_file.hpp"
 #include "cli/commands.hpp"
+#include "cli/input.hpp"
 #include "cli/model_options.hpp"
 #include "cli/output.hpp"
 #include "text/template/chat_template.hpp"
@@ -22,7 +22,7 @@ void template_command(Options& options) {
   if (!chat_template) {
     fail("{} has no chat template; give one with --chat-template-file", name);
   }
-  const std::string json = file == "-" ? read_standard_input() : read_text(file);
+  const std::string json = read_text_input(file);
   print(chat_template->render(parse_chat_request(json, file == "-" ? "standard input" : file)));
 }
 
