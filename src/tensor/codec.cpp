@@ -1,7 +1,10 @@
 #include "tensor/codec.hpp"
 
+#include "base/error.hpp"
 #include "tensor/block_layout.hpp"
+#include "tensor/direct_decoders.hpp"
 #include "tensor/float16.hpp"
+#include "tensor/grid_quantizer.hpp"
 #include "tensor/quantizer.hpp"
 #include "tensor/unaligned.hpp"
 
@@ -10,16 +13,16 @@ namespace {
 
 template <ElementType Type>
 void expand(const BlockCodes& __restrict codes, float* __restrict values) {
-  constexpr CodeFormat format = code_format(Type);
-  const float scale = half_to_float(codes.scale);
+  static constexpr CodeFormat format = code_format(Type);
+  const float scale = format.scale_of(codes.scale);
   const float offset = format.has_offsets ? half_to_float(codes.offset) : 0;
   for (int group = 0; group < traits(Type).block_elements / format.group_elements; ++group) {
-    const float step = scale * codes.group_scales[group];
+    const float step = scale * format.multiplier_of(codes.group_scales[group]);
     const float base = format.has_offsets ? offset * codes.group_offsets[group] : 0;
     const int first = group * format.group_elements;
 #pragma GCC unroll 4  // unrolled in full, it would not vectorise
     for (int index = 0; index < format.group_elements; ++index) {
-      const float product = step * (codes.codes[first + index] - format.zero_code);
+      const float product = step * format.level_of(codes.codes[first + index]);
       // Adding a zero would lose the sign of -0.
       values[first + index] = format.has_offsets ? product + base : product;
     }
@@ -39,9 +42,11 @@ void decode_blocks(const std::byte* source, std::span<float> values) {
 template <class Format>
 void encode_blocks(std::span<const float> values, std::byte* destination) {
   constexpr TypeTraits sizes = traits(Format::type);
+  using Chooser = std::conditional_t<code_format(Format::type).grid_elements != 0,
+                                     GridQuantizer<Format::type>, Quantizer<Format::type>>;
   BlockCodes codes;
   for (size_t block = 0; block < values.size() / sizes.block_elements; ++block) {
-    Quantizer<Format::type>::choose_codes(&values[block * sizes.block_elements], codes);
+    Chooser::choose_codes(&values[block * sizes.block_elements], codes);
     Format::pack(codes, destination + block * sizes.block_bytes);
   }
 }
@@ -73,6 +78,8 @@ void decode(ElementType type, const std::byte* source, std::span<float> values) 
     widen_all<half_to_float>(source, values);
   } else if (type == ElementType::bf16) {
     widen_all<bfloat_to_float>(source, values);
+  } else if (!has_codes(type)) {
+    decode_directly(type, source, values);
   } else {
     block_layout::with_format(
         type, [&](auto format) { decode_blocks<decltype(format)>(source, values); });
@@ -86,6 +93,8 @@ void encode(ElementType type, std::span<const float> values, std::byte* destinat
     narrow_all<float_to_half>(values, destination);
   } else if (type == ElementType::bf16) {
     narrow_all<float_to_bfloat>(values, destination);
+  } else if (!can_encode(type)) {
+    fail("{} can be read but not written; choose another type, such as Q4_K", traits(type).name);
   } else {
     block_layout::with_format(
         type, [&](auto format) { encode_blocks<decltype(format)>(values, destination); });

@@ -45,25 +45,25 @@ class GroupFit {
     highest_ = std::max(std::max(highest[0], highest[1]), std::max(highest[2], highest[3]));
   }
 
-  // The grid that reaches the extreme values, or would with `extra_levels` more levels.
-  Grid spanning_grid(float extra_levels = 0) const {
+  // The grid that puts the extreme value at the level `reach`.
+  Grid spanning_grid(float reach = furthest_level) const {
     if (format.has_offsets) {
-      const float base = std::min(lowest_, highest_base);
-      return {(highest_ - base) / (highest_level + extra_levels), base};
+      const bool needs_no_base = is_whole_block && lowest_ == highest_;
+      const float base = needs_no_base ? 0 : std::min(lowest_, highest_base);
+      return {(highest_ - base) / reach, base};
     }
-    // There are more levels below zero than above, so the largest magnitude goes there.
     const float extreme = highest_ > -lowest_ ? highest_ : lowest_;
-    return {extreme / (lowest_level - extra_levels), 0};
+    return {extreme / reach, 0};
   }
 
   // Rounds to grids a little coarser and finer than the spanning one, refits each by least squares,
   // and keeps the best.
   Grid best_grid() const {
-    constexpr std::array extra_levels{-0.9F, -0.6F, -0.3F, 0.0F, 0.3F, 0.6F, 0.9F};
+    constexpr float beyond_rounding = 1 + 1e-6F;
     Fit best{spanning_grid(), 0};
-    for (const float extra : extra_levels) {
-      const Fit fit = refit(spanning_grid(extra));
-      best = fit.explained > best.explained ? fit : best;
+    for (const float reach : reaches()) {
+      const Fit fit = refit(spanning_grid(reach));
+      best = fit.explained > best.explained * beyond_rounding ? fit : best;
     }
     return best.grid;
   }
@@ -87,7 +87,7 @@ class GroupFit {
       std::memcpy(&levels[index * lane_count], &lanes, sizeof(lanes));
     }
     for (size_t index = 0; index < levels.size(); ++index) {
-      codes[index] = static_cast<int>(levels[index]) + format.zero_code;
+      codes[index] = code_of(static_cast<int>(levels[index]));
     }
   }
 
@@ -96,13 +96,45 @@ class GroupFit {
   static constexpr int lane_count = 4;
   using Lanes = float __attribute__((vector_size(16)));
 
+  static constexpr std::array<int8_t, 16> sorted_levels = [] {
+    std::array<int8_t, 16> levels = format.levels;
+    std::sort(levels.begin(), levels.end());
+    return levels;
+  }();
+
   // Other engines' Q8_0 kernels negate codes, which -128 would not survive.
-  static constexpr float lowest_level = std::max(-format.zero_code, -127);
-  static constexpr float highest_level = (1 << format.code_bits) - 1 - format.zero_code;
+  static constexpr float lowest_level =
+      format.has_levels ? sorted_levels.front() : std::max(-format.zero_code, -127);
+  static constexpr float highest_level =
+      format.has_levels ? sorted_levels.back() : (1 << format.code_bits) - 1 - format.zero_code;
+  static constexpr float furthest_level =
+      highest_level > -lowest_level ? highest_level : lowest_level;
 
   // The groups of a block share the sign of their bases.
-  static constexpr float highest_base =
-      traits(Type).block_elements == format.group_elements ? largest_half : 0;
+  static constexpr bool is_whole_block = traits(Type).block_elements == format.group_elements;
+  static constexpr float highest_base = is_whole_block ? largest_half : 0;
+
+  // Where to try the extreme value. The first wins a tie.
+  static constexpr auto reaches() {
+    if constexpr (format.has_levels) {
+      constexpr float low = lowest_level;
+      constexpr float high = highest_level;
+      return std::array{low, low - 12, low - 6, low + 6, low + 12, high - 6, high, high + 6};
+    } else if constexpr (format.code_bits == 2 && !format.has_offsets) {
+      return std::array{2.0F, 1.0F, 2.5F, 3.0F};  // 1 keeps ternary values as they are
+    } else {
+      constexpr float end = furthest_level;
+      return std::array{end,        end - 0.9F, end - 0.6F, end - 0.3F,
+                        end + 0.3F, end + 0.6F, end + 0.9F};
+    }
+  }
+
+  static int code_of(int level) {
+    if (format.has_levels) {
+      return std::find(format.levels.begin(), format.levels.end(), level) - format.levels.begin();
+    }
+    return level + format.zero_code;
+  }
 
   struct Fit {
     Grid grid;
@@ -118,6 +150,15 @@ class GroupFit {
   }
 
   static Lanes nearest_level(Lanes lanes) {
+    if (format.has_levels) {
+      Lanes level = splat(lowest_level);
+#pragma GCC unroll 16
+      for (size_t index = 1; index < sorted_levels.size(); ++index) {
+        const float gap = sorted_levels[index] - sorted_levels[index - 1];
+        level += lanes > sorted_levels[index] - gap / 2 ? splat(gap) : Lanes{};
+      }
+      return level;
+    }
     constexpr float without_fraction = 0x1.8p23F;  // floats this large are whole numbers
     return (clamped(lanes, lowest_level, highest_level) + without_fraction) - without_fraction;
   }

@@ -16,7 +16,9 @@ template <ElementType Type>
 class Quantizer {
  public:
   static void choose_codes(const float* values, BlockCodes& codes) {
-    if constexpr (group_count == 1) {
+    if constexpr (format.scale_kind == ScaleKind::power_of_two) {
+      choose_power_of_two(Group(values), codes);
+    } else if constexpr (group_count == 1) {
       choose_for_single_group(Group(values), codes);
     } else {
       choose_for_groups(values, codes);
@@ -28,13 +30,30 @@ class Quantizer {
   static constexpr CodeFormat format = code_format(Type);
   static constexpr int group_count = traits(Type).block_elements / format.group_elements;
 
-  // A group's scale and offset are 6 unsigned bits each; a scale alone is a signed byte.
-  static constexpr int lowest_multiple = format.has_offsets ? 0 : -128;
-  static constexpr int highest_multiple = format.has_offsets ? 63 : 127;
+  // A group's scale and offset are unsigned; a scale alone is signed.
+  static constexpr int multiple_bits =
+      Type == ElementType::q6_k ? 8 : std::min(format.group_scale_bits, 6);
+  static constexpr int lowest_multiple = format.has_offsets ? 0 : -(1 << (multiple_bits - 1));
+  static constexpr int highest_multiple = lowest_multiple + (1 << multiple_bits) - 1;
   static constexpr int longest_multiple = format.has_offsets ? highest_multiple : lowest_multiple;
 
+  // Tries the powers on both sides of the spanning step.
+  static void choose_power_of_two(const Group& group, BlockCodes& codes) {
+    constexpr int exponent_bias = 128;
+    constexpr float least_step = 0x1p-98F;  // still has a reciprocal
+    const auto grid_of = [](int scale) { return Grid{format.scale_of(scale), 0}; };
+    const float step = std::max(std::abs(group.spanning_grid().step), least_step);
+    const int below = std::ilogb(step) + exponent_bias;
+    const bool round_up =
+        group.squared_error(grid_of(below + 1)) < group.squared_error(grid_of(below));
+    codes.scale = round_up ? below + 1 : below;
+    group.write_codes(grid_of(codes.scale), codes.codes.data());
+  }
+
   static void choose_for_single_group(const Group& group, BlockCodes& codes) {
-    const Grid grid = group.spanning_grid();
+    // Many even levels gain too little from a search.
+    constexpr bool searches = format.has_levels || format.code_bits < 4;
+    const Grid grid = searches ? group.best_grid() : group.spanning_grid();
     codes.scale = float_to_half(grid.step);
     codes.offset = format.has_offsets ? float_to_half(grid.base) : 0;
     group.write_codes({half_to_float(codes.scale), half_to_float(codes.offset)},

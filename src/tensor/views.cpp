@@ -183,7 +183,7 @@ class ReorderedElements : public RowSource {
        to_string(weight.shape()), change);
 }
 
-bool has_codec(ElementType type) {
+bool can_decode(ElementType type) {
   return is_float(type) || is_quantized(type);
 }
 
@@ -193,7 +193,7 @@ Weight converted(const Weight& weight, ElementType type) {
   if (weight.type() == type) {
     return weight;
   }
-  if (!has_codec(weight.type()) || !has_codec(type)) {
+  if (!can_decode(weight.type()) || !can_encode(type)) {
     refuse(weight, fmt::format("converted to {}", traits(type).name));
   }
   return {weight.name(), type, weight.shape(), std::make_shared<ConvertedRows>(weight, type)};

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tensor/weight.hpp"
+
+// Lazy views between one tensor of matrices, such as a layer's experts, and its parts.
+namespace burro {
+
+// A matrix of `count` rows of `weight`, whose outer dimensions are counted as one.
+Weight row_range(const Weight& weight, int64_t first_row, int64_t count);
+
+// Matrices of one shape and type as one tensor, with a new first dimension.
+Weight stacked(std::vector<Weight> matrices);
+
+}  // namespace burro
