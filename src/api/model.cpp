@@ -49,6 +49,7 @@ PlanOptions choose_plan_options(const ModelOptions& options, int64_t context) {
   const MemoryBudget budget = memory_budget(options.memory_bytes);
   log::debug("memory budget: {} ({})", format_bytes(budget.bytes), budget.reason);
   return {.precise = options.precise,
+          .cache_type = options.cache_type,
           .page_count = options.sequences * pages_for(context),
           .memory_bytes = budget.bytes};
 }
@@ -79,6 +80,9 @@ Model::Model(std::string_view name, const ModelOptions& options)
       checkpoint_(open_with_weights(name)),
       description_(std::make_unique<ModelDescription>(describe_model(checkpoint_))),
       limits_(choose_limits(*description_, options.context)) {
+  if (options.precise && options.cache_type != ElementType::f16) {
+    fail("--precise keeps the cache in float32, so it cannot go with --cache-type");
+  }
   if (options.quantization) {
     quantize_weights(description_->graph, *options.quantization);
   }

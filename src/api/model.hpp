@@ -27,6 +27,9 @@ struct ModelOptions {
   // Keeps activations and attention state in float32.
   bool precise = false;
 
+  // F16 or I8.
+  ElementType cache_type = ElementType::f16;
+
   // The longest sequence, or 0 for the model's own limit, and how many of them there are at once.
   int64_t context = 0;
   int64_t sequences = 1;

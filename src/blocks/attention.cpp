@@ -93,6 +93,12 @@ void limit_context_to_window(Settings& settings) {
   }
 }
 
+void limit_context_if_window_is_used(Settings& settings) {
+  if (settings.find<bool>(keys::uses_window).value_or(false)) {
+    limit_context_to_window(settings);
+  }
+}
+
 ValueId AttentionBlock::operator()(const Scope& layer, ValueId input) const {
   GraphBuilder& graph = layer.graph;
   const int64_t width = graph.width(input);

@@ -22,6 +22,9 @@ Heads read_heads(Settings& settings, std::optional<int64_t> usual_size = {});
 // has one runs with its context cut to that length.
 void limit_context_to_window(Settings& settings);
 
+// The same for models whose settings give a window even when they use none.
+void limit_context_if_window_is_used(Settings& settings);
+
 // Causal self-attention with grouped heads.
 struct AttentionBlock {
   Heads heads;

@@ -3,7 +3,7 @@
 namespace burro {
 
 ValueId pre_norm_layers(const Scope& model, ValueId stream, const NormBlock& norm,
-                        const AttentionBlock& attention, const FeedForwardBlock& feed_forward) {
+                        const Branch& attention, const Branch& feed_forward) {
   GraphBuilder& graph = model.graph;
   for (const Scope& layer : model.layers()) {
     stream = graph.add(stream, attention(layer, norm(layer, tensors::attention_norm, stream)));

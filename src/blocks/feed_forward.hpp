@@ -6,15 +6,24 @@
 
 namespace burro {
 
+struct FeedForwardNames {
+  TensorName gate = tensors::gate;
+  TensorName up = tensors::up;
+  TensorName down = tensors::down;
+};
+
 // down(activation(gate(x)) * up(x)), or without a gate down(activation(up(x))).
 struct FeedForwardBlock {
   int64_t inner_width;
   Activation activation;
   bool gated;
   Bias bias = Bias::absent;
+  FeedForwardNames names;
 
   ValueId operator()(const Scope& layer, ValueId input) const;
 };
+
+void require_silu(const Settings& settings);
 
 // The gated SiLU form of Llama and its relatives.
 FeedForwardBlock read_swiglu(Settings& settings);

@@ -12,7 +12,7 @@ struct Key {
   std::array<std::string_view, 4> hugging_face;  // spellings, in order of precedence
 };
 
-// Without ".weight" or ".bias"; "{}" is the layer.
+// Without ".weight" or ".bias"; the first "{}" is the layer, and a second the expert.
 struct TensorName {
   std::string_view gguf;
   std::string_view hugging_face;  // without the base model's prefix
@@ -32,7 +32,15 @@ constexpr Key layer_norm_epsilon{"attention.layer_norm_epsilon", {"layer_norm_ep
 constexpr Key feed_forward_width{"feed_forward_length", {"intermediate_size"}};
 constexpr Key feed_forward_bias{"", {"mlp_bias"}};
 constexpr Key activation{"", {"hidden_act"}};
-constexpr Key experts{"expert_count", {"num_local_experts"}};
+
+constexpr Key experts{"expert_count", {"num_local_experts", "num_experts"}};
+constexpr Key chosen_experts{"expert_used_count", {"num_experts_per_tok"}};
+constexpr Key expert_width{"expert_feed_forward_length", {"moe_intermediate_size"}};
+constexpr Key shared_expert_width{"expert_shared_feed_forward_length",
+                                  {"shared_expert_intermediate_size"}};
+constexpr Key renormalizes{"expert_weights_norm", {"norm_topk_prob"}};
+constexpr Key expert_layer_step{"", {"decoder_sparse_step"}};
+constexpr Key dense_layers{"", {"mlp_only_layers"}};
 
 constexpr Key heads{"attention.head_count", {"num_attention_heads"}};
 constexpr Key key_value_heads{"attention.head_count_kv", {"num_key_value_heads"}};
@@ -67,6 +75,20 @@ constexpr TensorName feed_forward_norm{"blk.{}.ffn_norm", "layers.{}.post_attent
 constexpr TensorName gate{"blk.{}.ffn_gate", "layers.{}.mlp.gate_proj"};
 constexpr TensorName up{"blk.{}.ffn_up", "layers.{}.mlp.up_proj"};
 constexpr TensorName down{"blk.{}.ffn_down", "layers.{}.mlp.down_proj"};
+
+constexpr TensorName router{"blk.{}.ffn_gate_inp", "layers.{}.mlp.gate"};
+constexpr TensorName expert_gates{"blk.{}.ffn_gate_exps", ""};
+constexpr TensorName expert_ups{"blk.{}.ffn_up_exps", ""};
+constexpr TensorName expert_downs{"blk.{}.ffn_down_exps", "layers.{}.mlp.experts.down_proj"};
+constexpr TensorName expert_gates_and_ups{"blk.{}.ffn_gate_up_exps",
+                                          "layers.{}.mlp.experts.gate_up_proj"};
+constexpr TensorName expert_gate{"blk.{}.ffn_gate.{}", "layers.{}.mlp.experts.{}.gate_proj"};
+constexpr TensorName expert_up{"blk.{}.ffn_up.{}", "layers.{}.mlp.experts.{}.up_proj"};
+constexpr TensorName expert_down{"blk.{}.ffn_down.{}", "layers.{}.mlp.experts.{}.down_proj"};
+constexpr TensorName shared_router{"blk.{}.ffn_gate_inp_shexp", "layers.{}.mlp.shared_expert_gate"};
+constexpr TensorName shared_gate{"blk.{}.ffn_gate_shexp", "layers.{}.mlp.shared_expert.gate_proj"};
+constexpr TensorName shared_up{"blk.{}.ffn_up_shexp", "layers.{}.mlp.shared_expert.up_proj"};
+constexpr TensorName shared_down{"blk.{}.ffn_down_shexp", "layers.{}.mlp.shared_expert.down_proj"};
 
 }  // namespace tensors
 

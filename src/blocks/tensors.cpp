@@ -9,7 +9,8 @@ namespace burro {
 namespace {
 
 std::string full_name(std::string_view pattern, const TensorId& id) {
-  return fmt::format("{}.{}", fmt::format(fmt::runtime(pattern), id.layer), id.part);
+  const std::string name = fmt::format(fmt::runtime(pattern), id.layer, id.expert);
+  return id.part.empty() ? name : fmt::format("{}.{}", name, id.part);
 }
 
 }  // namespace
@@ -34,6 +35,12 @@ int64_t Tensors::length(const TensorId& id) const {
 }
 
 Weight Tensors::get(const TensorId& id, const Shape& shape) {
+  Weight weight = take(id, shape);
+  keep(id, weight);
+  return weight;
+}
+
+Weight Tensors::take(const TensorId& id, const Shape& shape) {
   const Weight& found = stored(id);
   const Shape expected = is_transposed(id) ? Shape(shape.rbegin(), shape.rend()) : shape;
   if (found.shape() != expected) {
@@ -45,9 +52,7 @@ Weight Tensors::get(const TensorId& id, const Shape& shape) {
          found.name(), traits(found.type()).name);
   }
   used_.insert(stored_name(id));
-  Weight weight = is_transposed(id) ? transposed(found) : found;
-  keep(id, weight);
-  return weight;
+  return is_transposed(id) ? transposed(found) : found;
 }
 
 void Tensors::keep(const TensorId& id, const Weight& weight) {
@@ -75,10 +80,13 @@ std::string Tensors::stored_name(const TensorId& id) const {
   if (checkpoint_.format == CheckpointFormat::gguf) {
     return full_name(id.name.gguf, id);
   }
+  const std::string prefix(id.name.gguf == tensors::output.gguf ? "" : spelling_.base_prefix);
+  std::string usual = prefix + full_name(id.name.hugging_face, id);
   const auto renamed = std::ranges::find(spelling_.renamed, id.name.gguf, &TensorName::gguf);
-  const TensorName& name = renamed == spelling_.renamed.end() ? id.name : *renamed;
-  const std::string_view prefix = name.gguf == tensors::output.gguf ? "" : spelling_.base_prefix;
-  return std::string(prefix) + full_name(name.hugging_face, id);
+  if (renamed == spelling_.renamed.end() || checkpoint_.tensors.contains(usual)) {
+    return usual;
+  }
+  return prefix + full_name(renamed->hugging_face, id);
 }
 
 const Weight& Tensors::stored(const TensorId& id) const {

@@ -18,7 +18,7 @@ struct TensorSpelling {
   // Present in a language model's checkpoint, and absent in a base model's.
   std::string_view base_prefix = "model.";
 
-  // Replaces the Hugging Face side of the names with the same GGUF name.
+  // Hugging Face names, by GGUF name, for tensors that a checkpoint lacks under the usual one.
   std::vector<TensorName> renamed;
 
   // Weights that are stored as [inputs, outputs].
@@ -31,7 +31,8 @@ struct TensorSpelling {
 struct TensorId {
   TensorName name;
   int layer = 0;
-  std::string_view part = "weight";
+  std::string_view part = "weight";  // empty for a bare parameter
+  int expert = 0;
 };
 
 using NamedWeights = std::vector<std::pair<std::string, Weight>>;
@@ -49,6 +50,9 @@ class Tensors {
   int64_t length(const TensorId& id) const;
 
   Weight get(const TensorId& id, const Shape& shape);
+
+  // The same for a tensor that GGUF holds in another form, which the caller then keeps.
+  Weight take(const TensorId& id, const Shape& shape);
 
   // Sets what GGUF holds for `id`, where that is not what `get` returned.
   void keep(const TensorId& id, const Weight& weight);

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/letters.hpp"
+#include "tensor/codec.hpp"
 
 namespace burro::cli {
 namespace {
@@ -33,6 +34,26 @@ int64_t parse_size(const std::string& text) {
     throw UsageError(fmt::format("'{}' is not a size such as 512M or 1.5G", text));
   }
   return static_cast<int64_t>(bytes);
+}
+
+// Without calibration, the grid types and those of three levels would ruin a model.
+bool rounds_well(ElementType type) {
+  if (!has_codes(type)) {
+    return is_float(type);
+  }
+  const CodeFormat format = code_format(type);
+  return format.grid_elements == 0 && (format.code_bits > 2 || format.has_offsets);
+}
+
+ElementType parse_cache_type(const std::string& text) {
+  const std::string name = in_lower_case(text);
+  if (name == "q8" || name == "q8_0") {
+    return ElementType::i8;
+  }
+  if (name != "f16") {
+    throw UsageError(fmt::format("'{}' is not one of f16, q8", text));
+  }
+  return ElementType::f16;
 }
 
 }  // namespace
@@ -65,6 +86,12 @@ void add_engine_options(Options& options, ModelOptions& model, const char* conte
        .help = "Quantize a float model as it loads: q8_0, q4_k, ...",
        .set = [&model](const std::string& text) { model.quantization = parse_weight_type(text); },
        .variable = "BURRO_QUANT"});
+  options.add(
+      {.names = "--cache-type",
+       .placeholder = "TYPE",
+       .help = "The type of cached keys and values: f16 (default), or q8 for half the memory",
+       .set = [&model](const std::string& text) { model.cache_type = parse_cache_type(text); },
+       .variable = "BURRO_CACHE_TYPE"});
   options.flag("--precise", model.precise, "Keep activations and cache in float32").variable =
       "BURRO_PRECISE";
 }
@@ -76,7 +103,7 @@ ElementType parse_weight_type(const std::string& text) {
   }
   std::string known;
   for (const TypeTraits& candidate : all_element_types()) {
-    if (is_float(candidate.type) || is_quantized(candidate.type)) {
+    if (rounds_well(candidate.type)) {
       const std::string candidate_name = in_lower_case(std::string(candidate.name));
       if (candidate_name == name) {
         return candidate.type;

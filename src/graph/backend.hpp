@@ -12,6 +12,9 @@ struct PlanOptions {
   // Keeps activations and attention state in float32.
   bool precise = false;
 
+  // Of attention state that is not precise: F16, or I8 with a scale for each key and value.
+  ElementType cache_type = ElementType::f16;
+
   int64_t max_batch_tokens = 512;
 
   // The pages wished for. The plan has fewer if they do not fit in `memory_bytes`.

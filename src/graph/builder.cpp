@@ -74,13 +74,33 @@ ValueId GraphBuilder::attention(const ops::Attention& attention) {
   return append_rows(attention, query_width / shape.key_size * shape.value_size);
 }
 
+Routing GraphBuilder::route(const ops::Route& route) {
+  if (route.count > width(route.logits)) {
+    fail("cannot choose {} of {} experts", route.count, width(route.logits));
+  }
+  const ValueId choices = append(route, ElementType::i32, {token_axis, route.count});
+  const ValueId shares = graph_.add_value({ElementType::f32, {token_axis, route.count}});
+  graph_.nodes.back().outputs.push_back(shares);
+  return {choices, shares};
+}
+
+ValueId GraphBuilder::experts(const ops::Experts& experts) {
+  const Shape& inward = graph_.values[experts.gate].shape;
+  const int64_t row_width = width(experts.input);
+  require(inward.size() == 3 && inward[2] == row_width, "experts", experts.input, experts.gate);
+  require(graph_.values[experts.up].shape == inward, "experts", experts.gate, experts.up);
+  const Shape outward{inward[0], row_width, inward[1]};
+  require(graph_.values[experts.down].shape == outward, "experts", experts.gate, experts.down);
+  return append_rows(experts, row_width);
+}
+
 ValueId GraphBuilder::add(ValueId left, ValueId right) {
   require(width(left) == width(right), "add", left, right);
   return append_rows(ops::Add{left, right}, width(left));
 }
 
 ValueId GraphBuilder::multiply(ValueId left, ValueId right) {
-  require(width(left) == width(right), "multiply", left, right);
+  require(width(right) == width(left) || width(right) == 1, "multiply", left, right);
   return append_rows(ops::Multiply{left, right}, width(left));
 }
 

@@ -8,6 +8,11 @@
 
 namespace burro {
 
+struct Routing {
+  ValueId choices;
+  ValueId shares;
+};
+
 // Appends ops to a graph, checking their operands' shapes and working out their results'.
 class GraphBuilder {
  public:
@@ -25,6 +30,8 @@ class GraphBuilder {
   ValueId rope(const ops::Rope& rope);
   void store_key_value(const ops::StoreKeyValue& store);
   ValueId attention(const ops::Attention& attention);
+  Routing route(const ops::Route& route);
+  ValueId experts(const ops::Experts& experts);
   ValueId add(ValueId left, ValueId right);
   ValueId multiply(ValueId left, ValueId right);
   ValueId activate(ValueId input, Activation activation);

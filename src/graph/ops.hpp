@@ -17,7 +17,7 @@ constexpr ValueId no_value = -1;
 using CacheId = int32_t;
 
 enum class NormKind { rms, layer };
-enum class Activation { identity, silu, gelu_tanh };
+enum class Activation { identity, silu, gelu_tanh, sigmoid };
 
 // Which elements of a head turn together: i with i + half, or 2i with 2i + 1.
 enum class Pairing { halves, adjacent };
@@ -92,7 +92,30 @@ struct Attention {
   Operands operands() { return {&queries}; }
 };
 
-// In both, `right` may be a constant vector, which then serves every row.
+// Picks the `count` highest logits of a row, the first of equals. Its outputs are their indices and
+// their shares of the softmax over all logits, or with `renormalize` over the picked ones.
+struct Route {
+  ValueId logits;
+  int64_t count;
+  bool renormalize;
+  Operands operands() { return {&logits}; }
+};
+
+// The sum over a token's choices of share * down(activation(gate(x)) * up(x)). Each weight holds a
+// matrix for every expert.
+struct Experts {
+  ValueId input;
+  ValueId choices;
+  ValueId shares;
+  ValueId gate;
+  ValueId up;
+  ValueId down;
+  Activation activation;
+  Operands operands() { return {&input, &choices, &shares, &gate, &up, &down}; }
+};
+
+// In both, `right` may be a constant vector, which then serves every row. In Multiply it may also
+// have one element a row, which then serves every column.
 struct Add {
   ValueId left;
   ValueId right;
@@ -140,8 +163,9 @@ struct Linear {
 }  // namespace ops
 
 using Op = std::variant<ops::Tokens, ops::Positions, ops::Gather, ops::MatMul, ops::Norm,
-                        ops::RotationTable, ops::Rope, ops::StoreKeyValue, ops::Attention, ops::Add,
-                        ops::Multiply, ops::Activate, ops::SelectWanted, ops::Linear>;
+                        ops::RotationTable, ops::Rope, ops::StoreKeyValue, ops::Attention,
+                        ops::Route, ops::Experts, ops::Add, ops::Multiply, ops::Activate,
+                        ops::SelectWanted, ops::Linear>;
 
 // The operands that are present, for a pass to redirect.
 ops::Operands operands_of(Op& op);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 namespace burro {
 namespace {
@@ -20,6 +21,8 @@ double activated(double x, Activation activation) {
     case Activation::gelu_tanh:
       return x / 2 *
              (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + gelu_cubic * x * x * x)));
+    case Activation::sigmoid:
+      return 1 / (1 + std::exp(-x));
     case Activation::identity:
       break;
   }
@@ -33,17 +36,25 @@ Row activated(Row row, Activation activation) {
   return row;
 }
 
-// An empty `right` is an absent operand.
+// An empty `right` is an absent operand, and a short one repeats.
 template <class Combine>
 Row combined(Row left, const Row& right, Combine combine) {
-  for (size_t index = 0; index < right.size(); ++index) {
-    left[index] = combine(left[index], right[index]);
+  for (size_t index = 0; !right.empty() && index < left.size(); ++index) {
+    left[index] = combine(left[index], right[index % right.size()]);
   }
   return left;
 }
 
 double dot(const double* left, const double* right, size_t count) {
   return std::inner_product(left, left + count, right, 0.0);
+}
+
+Row product(std::span<const double> matrix, const Row& input) {
+  Row output(matrix.size() / input.size());
+  for (size_t index = 0; index < output.size(); ++index) {
+    output[index] = dot(input.data(), &matrix[index * input.size()], input.size());
+  }
+  return output;
 }
 
 Row softmax(Row scores) {
@@ -87,11 +98,7 @@ class Evaluator {
   const Row& row(ValueId id) const { return id == no_value ? absent_ : rows_[id]; }
 
   Row affine(const Row& input, ValueId weight, ValueId bias) const {
-    Row output(row(weight).size() / input.size());
-    for (size_t index = 0; index < output.size(); ++index) {
-      output[index] = dot(input.data(), &row(weight)[index * input.size()], input.size());
-    }
-    return combined(output, row(bias), std::plus());
+    return combined(product(row(weight), input), row(bias), std::plus());
   }
 
   Row normalised(const Row& input, const ops::Norm& norm) const {
@@ -101,10 +108,10 @@ class Evaluator {
       Row group(begin, begin + size);
       if (norm.kind == NormKind::layer) {
         const double mean = std::accumulate(group.begin(), group.end(), 0.0) / size;
-        group = combined(group, Row(size, mean), std::minus());
+        group = combined(group, {mean}, std::minus());
       }
       const double spread = std::sqrt(dot(group.data(), group.data(), size) / size + norm.epsilon);
-      group = combined(group, Row(size, spread), std::divides());
+      group = combined(group, {spread}, std::divides());
       group = combined(group, row(norm.weight), std::multiplies());
       group = combined(group, row(norm.bias), std::plus());
       output.insert(output.end(), group.begin(), group.end());
@@ -189,6 +196,35 @@ class Evaluator {
           output[head * shape.value_size + index] += weights[position] * value[index];
         }
       }
+    }
+    return {output};
+  }
+
+  Rows evaluate(const ops::Route& op) const {
+    Row left = softmax(row(op.logits));
+    Row choices;
+    Row shares;
+    while (std::ssize(choices) < op.count) {
+      const auto best = std::ranges::max_element(left);
+      choices.push_back(best - left.begin());
+      shares.push_back(std::exchange(*best, -1));
+    }
+    const double total = op.renormalize ? std::accumulate(shares.begin(), shares.end(), 0.0) : 1;
+    return {choices, combined(shares, {total}, std::divides())};
+  }
+
+  Rows evaluate(const ops::Experts& op) const {
+    const Row& input = row(op.input);
+    Row output(input.size());
+    for (size_t choice = 0; choice < row(op.choices).size(); ++choice) {
+      const auto apply = [&](ValueId stack, const Row& vector) {
+        const size_t size = row(stack).size() / graph_.values[stack].shape[0];
+        return product({&row(stack)[std::lround(row(op.choices)[choice]) * size], size}, vector);
+      };
+      const Row gate = activated(apply(op.gate, input), op.activation);
+      const Row down = apply(op.down, combined(gate, apply(op.up, input), std::multiplies()));
+      output = combined(output, combined(down, {row(op.shares)[choice]}, std::multiplies()),
+                        std::plus());
     }
     return {output};
   }

@@ -25,7 +25,9 @@ namespace architectures {
 Architecture gpt2();
 Architecture llama();
 Architecture qwen2();
+Architecture qwen2moe();
 Architecture qwen3();
+Architecture qwen3moe();
 
 }  // namespace architectures
 

@@ -1,10 +1,17 @@
-// Llama 1 to 3, Mistral, SmolLM and TinyLlama.
+// Llama 1 to 3, Mistral, Mixtral, SmolLM and TinyLlama.
 
 #include "blocks/decoder.hpp"
 #include "models/architecture.hpp"
 
 namespace burro::architectures {
 namespace {
+
+Branch read_feed_forward(Settings& settings) {
+  if (settings.find<int64_t>(keys::experts).value_or(0) == 0) {
+    return read_swiglu(settings);
+  }
+  return read_experts(settings, keys::feed_forward_width, /*renormalizes=*/true);
+}
 
 ValueId build(const Scope& model) {
   Settings& settings = model.settings;
@@ -18,7 +25,7 @@ ValueId build(const Scope& model) {
   };
   limit_context_to_window(settings);
   const NormBlock norm = read_rms_norm(settings);
-  const FeedForwardBlock feed_forward = read_swiglu(settings);
+  const Branch feed_forward = read_feed_forward(settings);
 
   const ValueId embedded = embed_tokens(model);
   return output_head(model, pre_norm_layers(model, embedded, norm, attention, feed_forward));
@@ -29,8 +36,16 @@ ValueId build(const Scope& model) {
 Architecture llama() {
   return {
       .name = "llama",
-      .model_types = {"llama", "mistral"},
+      .model_types = {"llama", "mistral", "mixtral"},
       .usual_context_length = 2048,
+      .tensor_spelling =
+          {.renamed =
+               {
+                   {tensors::router.gguf, "layers.{}.block_sparse_moe.gate"},
+                   {tensors::expert_gate.gguf, "layers.{}.block_sparse_moe.experts.{}.w1"},
+                   {tensors::expert_down.gguf, "layers.{}.block_sparse_moe.experts.{}.w2"},
+                   {tensors::expert_up.gguf, "layers.{}.block_sparse_moe.experts.{}.w3"},
+               }},
       .build = build,
   };
 }

@@ -14,9 +14,7 @@ ValueId build(const Scope& model) {
       .rotation = read_rotation(model, heads.size, Pairing::halves),
       .input_bias = Bias::required,
   };
-  if (settings.find<bool>(keys::uses_window).value_or(false)) {
-    limit_context_to_window(settings);
-  }
+  limit_context_if_window_is_used(settings);
   const NormBlock norm = read_rms_norm(settings);
   const FeedForwardBlock feed_forward = read_swiglu(settings);
 

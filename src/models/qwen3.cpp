@@ -1,4 +1,4 @@
-// Qwen 3, dense: Llama with an RMS norm on each head of the queries and keys.
+// Qwen 3, dense and with experts: Llama with an RMS norm on each head of the queries and keys.
 
 #include "blocks/decoder.hpp"
 #include "models/architecture.hpp"
@@ -8,10 +8,9 @@ namespace {
 
 constexpr int64_t usual_head_size = 128;
 
-ValueId build(const Scope& model) {
+ValueId build(const Scope& model, const Heads& heads, const Branch& feed_forward) {
   Settings& settings = model.settings;
   const NormBlock norm = read_rms_norm(settings);
-  const Heads heads = read_heads(settings, usual_head_size);
   const Bias bias = read_bias(settings, keys::attention_bias);
   const AttentionBlock attention{
       .heads = heads,
@@ -20,13 +19,20 @@ ValueId build(const Scope& model) {
       .input_bias = bias,
       .output_bias = bias,
   };
-  if (settings.find<bool>(keys::uses_window).value_or(false)) {
-    limit_context_to_window(settings);
-  }
-  const FeedForwardBlock feed_forward = read_swiglu(settings);
+  limit_context_if_window_is_used(settings);
 
   const ValueId embedded = embed_tokens(model);
   return output_head(model, pre_norm_layers(model, embedded, norm, attention, feed_forward));
+}
+
+ValueId build_dense(const Scope& model) {
+  const Heads heads = read_heads(model.settings, usual_head_size);
+  return build(model, heads, read_swiglu(model.settings));
+}
+
+ValueId build_with_experts(const Scope& model) {
+  const Heads heads = read_heads(model.settings);
+  return build(model, heads, read_qwen_experts(model.settings, /*gguf_renormalizes=*/true));
 }
 
 }  // namespace
@@ -36,7 +42,16 @@ Architecture qwen3() {
       .name = "qwen3",
       .model_types = {"qwen3"},
       .usual_context_length = 32768,
-      .build = build,
+      .build = build_dense,
+  };
+}
+
+Architecture qwen3moe() {
+  return {
+      .name = "qwen3moe",
+      .model_types = {"qwen3_moe"},
+      .usual_context_length = 32768,
+      .build = build_with_experts,
   };
 }
 

@@ -14,10 +14,8 @@ namespace burro {
 namespace {
 
 constexpr std::array all_architectures{
-    architectures::gpt2,
-    architectures::llama,
-    architectures::qwen2,
-    architectures::qwen3,
+    architectures::gpt2,     architectures::llama, architectures::qwen2,
+    architectures::qwen2moe, architectures::qwen3, architectures::qwen3moe,
 };
 
 Architecture find_architecture(const Checkpoint& checkpoint) {

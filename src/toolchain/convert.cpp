@@ -53,9 +53,10 @@ ElementType largest_tensors_type(const NamedWeights& weights) {
   return std::ranges::max_element(weights, {}, bytes)->second.type();
 }
 
-// Other readers of GGUF add these to activations directly, and so need them in F32.
+// Other readers of GGUF need vectors and positions in F32, and rounding a router flips its choices.
 bool stays_f32(const std::string& name, const Weight& weight) {
-  return weight.shape().size() == 1 || name.starts_with(tensors::position_embedding.gguf);
+  return weight.rows() == 1 || name.starts_with(tensors::position_embedding.gguf) ||
+         name.ends_with("ffn_gate_inp.weight");
 }
 
 Metadata make_header(const Checkpoint& checkpoint, const ModelDescription& model,

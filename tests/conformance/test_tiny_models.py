@@ -1,6 +1,7 @@
 """Each architecture, in both formats and through `convert`, against transformers and llama.cpp."""
 
 import json
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -105,13 +106,13 @@ def test_convert_writes_what_llama_cpp_writes(tiny, theirs, tensor_type):
     their_tensors = {tensor.name: tensor for tensor in gguf.GGUFReader(theirs).tensors}
     assert our_tensors.keys() == their_tensors.keys()
     for name, tensor in our_tensors.items():
-        is_matrix = len(tensor.shape) == 2 and not name.startswith("position_embd")
+        is_matrix = len(tensor.shape) > 1 and not re.search("position_embd|ffn_gate_inp", name)
         assert tensor.tensor_type.name == (tensor_type.upper() if is_matrix else "F32")
         expected = gguf.quantize(their_tensors[name].data, tensor.tensor_type)
         if name.startswith("rope_freqs"):
             np.testing.assert_allclose(tensor.data, expected, rtol=1e-6)
         else:
-            np.testing.assert_array_equal(tensor.data, expected, err_msg=name)
+            np.testing.assert_array_equal(tensor.data.squeeze(), expected.squeeze(), err_msg=name)
 
 
 def test_llama_cpp_answers_alike_from_our_file(tiny, theirs):

@@ -28,6 +28,7 @@ YARN = {
     "factor": 4.0,
     "original_max_position_embeddings": 128,
 }
+QWEN_EXPERTS = {"num_experts": 6, "num_experts_per_tok": 3, "moe_intermediate_size": 40}
 CASES = {
     "llama": ("llama", DECODER),
     "llama3": (
@@ -42,6 +43,9 @@ CASES = {
     "qwen2": ("qwen2", DECODER | {"tie_word_embeddings": True}),
     "qwen2-yarn": ("qwen2", DECODER | {"rope_parameters": YARN}),
     "qwen3": ("qwen3", DECODER | {"head_dim": 24}),
+    "mixtral": ("mixtral", DECODER | {"num_local_experts": 4, "sliding_window": None}),
+    "qwen2moe": ("qwen2_moe", DECODER | QWEN_EXPERTS | {"shared_expert_intermediate_size": 80}),
+    "qwen3moe": ("qwen3_moe", DECODER | QWEN_EXPERTS | {"norm_topk_prob": True, "head_dim": 24}),
     "gpt2": ("gpt2", {"n_embd": 64, "n_layer": 2, "n_head": 4, "n_positions": 256, "n_ctx": 256}),
 }
 

@@ -123,7 +123,11 @@ TEST_P(ArchitectureTest, NamesAMissingOrMisshapenTensor) {
     broken.tensors.at(name) = random_weight(name, {3, 5});
     EXPECT_THAT(describing, fails_with(name, "[3, 5]"));
     broken.tensors.erase(name);
-    EXPECT_THAT(describing, fails_with(name, "missing"));
+    // Experts and their router have several spellings, of which the message gives one.
+    const bool is_respelled =
+        name.find("mlp.experts.") != name.npos || name.ends_with("mlp.gate.weight");
+    EXPECT_THAT(describing,
+                fails_with(is_respelled ? name.substr(0, name.find("mlp.")) : name, "missing"));
   }
 }
 

@@ -64,6 +64,10 @@ Checkpoint tiny_llama(const TinyShape& shape) {
   settings.set("llama.attention.head_count", shape.heads);
   settings.set("llama.attention.head_count_kv", shape.key_value_heads);
   settings.set("llama.attention.layer_norm_rms_epsilon", 1e-5);
+  if (shape.experts > 0) {
+    settings.set("llama.expert_count", shape.experts);
+    settings.set("llama.expert_used_count", shape.chosen_experts);
+  }
 
   const auto add = [&](const std::string& name, const Shape& dimensions) {
     checkpoint.tensors.emplace(name + ".weight", random_weight(name + ".weight", dimensions));
@@ -80,9 +84,16 @@ Checkpoint tiny_llama(const TinyShape& shape) {
     add(block + "attn_v", {key_width, shape.width});
     add(block + "attn_output", {shape.width, shape.width});
     add(block + "ffn_norm", {shape.width});
-    add(block + "ffn_gate", {shape.inner_width, shape.width});
-    add(block + "ffn_up", {shape.inner_width, shape.width});
-    add(block + "ffn_down", {shape.width, shape.inner_width});
+    if (shape.experts > 0) {
+      add(block + "ffn_gate_inp", {shape.experts, shape.width});
+      add(block + "ffn_gate_exps", {shape.experts, shape.inner_width, shape.width});
+      add(block + "ffn_up_exps", {shape.experts, shape.inner_width, shape.width});
+      add(block + "ffn_down_exps", {shape.experts, shape.width, shape.inner_width});
+    } else {
+      add(block + "ffn_gate", {shape.inner_width, shape.width});
+      add(block + "ffn_up", {shape.inner_width, shape.width});
+      add(block + "ffn_down", {shape.width, shape.inner_width});
+    }
   }
   return checkpoint;
 }

@@ -26,6 +26,8 @@ struct TinyShape {
   int64_t heads = 4;
   int64_t key_value_heads = 2;
   int64_t context = 32768;
+  int64_t experts = 0;
+  int64_t chosen_experts = 2;
 };
 
 // A Llama with random weights as GGUF spells it, in memory and without a tokenizer.

@@ -46,7 +46,8 @@ class CpuPlan final : public Plan {
             .precise = options.precise,
             .batch = Batch(max_batch_tokens_),
             .workspace = Workspace(graph_, max_batch_tokens_, first_head_node_, head_rows),
-            .cache = KvCache(graph_.caches, options.precise ? ElementType::f32 : ElementType::f16),
+            .cache = KvCache(graph_.caches, options.precise ? ElementType::f32 : options.cache_type,
+                             kernels),
         } {
     for (const Node& node : graph_.nodes) {
       steps_.push_back(

@@ -12,7 +12,7 @@
 // never depends on how many tokens come with it.
 namespace burro::cpu {
 
-constexpr int64_t product_scratch_bytes = int64_t{32} << 10;
+constexpr int64_t product_scratch_bytes = int64_t{64} << 10;
 
 // One bundle of panels times some tokens.
 struct Product {
@@ -38,7 +38,7 @@ struct MatrixKernels {
   ProductKernel fast;     // 8-bit inputs if the type is quantized
   ProductKernel precise;  // float inputs
 
-  // Writes whole blocks of a panel as a float panel, exactly.
+  // Writes whole blocks of a panel, from the start of a strip, as a float panel. It is exact.
   void (*expand)(const std::byte* panel, int64_t first_column, int64_t columns, float* floats);
 };
 
@@ -71,7 +71,8 @@ constexpr int span_positions = span_pages * page_tokens;
 constexpr int score_stride = span_positions + panel_rows;
 
 // Some query rows against one span of one KV head. In a page, keys are float panels of 16
-// positions by `key_size` columns, and values are panels of 16 elements by 64 positions.
+// positions by `key_size` columns, and values are panels of 16 elements by 64 positions. In an
+// 8-bit cache, each is followed by a float scale for every position.
 struct AttentionSpan {
   const float* queries;  // [row_count][key_size], scaled
   const int* visible;    // positions of the span that each row sees: at least 1, never decreasing
@@ -88,20 +89,25 @@ struct AttentionSpan {
   float* outputs;  // values weighted by the same: [value_panels * panel_rows]
 };
 
+using AttentionKernel = void (*)(const AttentionSpan& span);
+
+// Writes one key or value in a cache's type, and returns its scale. It works in whole vectors, so
+// both sides need room up to a multiple of panel_rows.
+using CacheEncoder = float (*)(const float* input, int64_t count, std::byte* output);
+
 struct Kernels {
-  MatrixKernels (*matrix)(ElementType type);
+  MatrixKernels (*matrix)(ElementType weight_type);
   void (*finish)(const Epilogue& epilogue);
 
-  void (*attend_halves)(const AttentionSpan& span);
-  void (*attend_floats)(const AttentionSpan& span);
+  AttentionKernel (*attention)(ElementType cache_type);
+  CacheEncoder (*cache_encoder)(ElementType cache_type);
 
   void (*normalize)(const NormSettings& norm, const float* input, float* output);
   void (*rotate)(Pairing pairing, const float* table, int64_t pairs, const float* input,
                  float* output);
 
-  // These two work in whole vectors: there must be room up to a multiple of panel_rows.
+  // Works in whole vectors too.
   void (*activate)(Activation activation, const float* input, int64_t count, float* output);
-  void (*to_halves)(const float* input, int64_t count, uint16_t* output);
 };
 
 }  // namespace burro::cpu

@@ -1,6 +1,7 @@
 #include "backends/cpu/kv_cache.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "backends/cpu/panel_layout.hpp"
 #include "base/arithmetic.hpp"
@@ -9,28 +10,36 @@ namespace burro::cpu {
 namespace {
 
 template <class Element>
-void scatter(const CacheShape& shape, int slot, const void* key, const void* value, std::byte* keys,
-             std::byte* values) {
-  const auto* key_elements = static_cast<const Element*>(key);
-  Element* key_lane = reinterpret_cast<Element*>(keys) +
-                      slot / panel_rows * shape.key_size * panel_rows + slot % panel_rows;
-  for (int64_t index = 0; index < shape.key_size; ++index) {
-    key_lane[index * panel_rows] = key_elements[index];
+void scatter_key(const Element* key, int64_t size, int slot, Element* keys) {
+  Element* lane = keys + slot / panel_rows * size * panel_rows + slot % panel_rows;
+  for (int64_t index = 0; index < size; ++index) {
+    lane[index * panel_rows] = key[index];
   }
-  for (int64_t first = 0; first < shape.value_size; first += panel_rows) {
-    std::copy_n(static_cast<const Element*>(value) + first,
-                std::min<int64_t>(panel_rows, shape.value_size - first),
-                reinterpret_cast<Element*>(values) + first * page_tokens + slot * panel_rows);
+}
+
+template <class Element>
+void scatter_value(const Element* value, int64_t size, int slot, Element* values) {
+  for (int64_t first = 0; first < size; first += panel_rows) {
+    std::copy_n(value + first, panel_rows, values + first * page_tokens + slot * panel_rows);
   }
+}
+
+// `Element` is an integer of the cached type's size.
+template <class Element>
+void scatter(bool is_key, const std::byte* encoded, int64_t size, int slot, std::byte* panels) {
+  const auto write = is_key ? scatter_key<Element> : scatter_value<Element>;
+  write(reinterpret_cast<const Element*>(encoded), size, slot, reinterpret_cast<Element*>(panels));
 }
 
 }  // namespace
 
-KvCache::KvCache(const std::vector<CacheShape>& shapes, ElementType type) : type_(type) {
+KvCache::KvCache(const std::vector<CacheShape>& shapes, ElementType type, const Kernels& kernels)
+    : type_(type), encode_(kernels.cache_encoder(type)) {
+  const int64_t scale_bytes = type == ElementType::i8 ? page_tokens * sizeof(float) : 0;
   for (const CacheShape& shape : shapes) {
-    const int64_t key_bytes = byte_size(type, page_tokens * shape.key_size);
+    const int64_t key_bytes = panel_bytes_for(shape.key_size) + scale_bytes;
     const int64_t value_bytes =
-        byte_size(type, page_tokens * round_up(shape.value_size, panel_rows));
+        panel_bytes_for(round_up(shape.value_size, panel_rows)) + scale_bytes;
     layouts_.push_back({shape, page_bytes_, key_bytes, key_bytes + value_bytes});
     page_bytes_ += shape.heads * (key_bytes + value_bytes);
   }
@@ -54,10 +63,30 @@ std::byte* KvCache::values(PageId id, CacheId cache, int64_t head) const {
   return keys(id, cache, head) + layouts_[cache].key_bytes;
 }
 
-void KvCache::store(PageId id, int slot, CacheId cache, int64_t head, const void* key,
-                    const void* value) const {
-  const auto write = type_ == ElementType::f32 ? scatter<float> : scatter<uint16_t>;
-  write(layouts_[cache].shape, slot, key, value, keys(id, cache, head), values(id, cache, head));
+void KvCache::store(const Place& place, const float* key, const float* value,
+                    std::byte* scratch) const {
+  const CacheShape& shape = layouts_[place.cache].shape;
+  write(true, key, shape.key_size, place.slot, keys(place.page, place.cache, place.head), scratch);
+  write(false, value, shape.value_size, place.slot, values(place.page, place.cache, place.head),
+        scratch);
+}
+
+int64_t KvCache::panel_bytes_for(int64_t size) const {
+  return byte_size(type_, page_tokens * size);
+}
+
+void KvCache::write(bool is_key, const float* floats, int64_t size, int slot, std::byte* panels,
+                    std::byte* scratch) const {
+  const float scale = encode_(floats, size, scratch);
+  if (type_ == ElementType::f32) {
+    scatter<uint32_t>(is_key, scratch, size, slot, panels);
+  } else if (type_ == ElementType::f16) {
+    scatter<uint16_t>(is_key, scratch, size, slot, panels);
+  } else {
+    scatter<uint8_t>(is_key, scratch, size, slot, panels);
+    std::byte* scales = panels + panel_bytes_for(is_key ? size : round_up(size, panel_rows));
+    std::memcpy(scales + slot * sizeof scale, &scale, sizeof scale);
+  }
 }
 
 }  // namespace burro::cpu

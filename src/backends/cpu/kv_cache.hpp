@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/cpu/kernels.hpp"
 #include "graph/graph.hpp"
 #include "graph/plan.hpp"
 #include "platform/region.hpp"
@@ -15,8 +16,8 @@ namespace burro::cpu {
 // values of its positions, as the panels that AttentionSpan describes.
 class KvCache {
  public:
-  // `type` is F16 or F32.
-  KvCache(const std::vector<CacheShape>& shapes, ElementType type);
+  // `type` is F32, F16 or I8.
+  KvCache(const std::vector<CacheShape>& shapes, ElementType type, const Kernels& kernels);
 
   ElementType type() const { return type_; }
   int64_t page_bytes() const { return page_bytes_; }
@@ -28,9 +29,15 @@ class KvCache {
   std::byte* keys(PageId id, CacheId cache, int64_t head) const;
   std::byte* values(PageId id, CacheId cache, int64_t head) const;
 
-  // Writes one position of one head. `key` and `value` have the cache's type.
-  void store(PageId id, int slot, CacheId cache, int64_t head, const void* key,
-             const void* value) const;
+  struct Place {
+    PageId page;
+    int slot;
+    CacheId cache;
+    int64_t head;
+  };
+
+  // `scratch` has room for the key or the value as floats, padded to whole panels.
+  void store(const Place& place, const float* key, const float* value, std::byte* scratch) const;
 
  private:
   struct Layout {
@@ -40,7 +47,12 @@ class KvCache {
     int64_t head_bytes;
   };
 
+  int64_t panel_bytes_for(int64_t size) const;
+  void write(bool is_key, const float* floats, int64_t size, int slot, std::byte* panels,
+             std::byte* scratch) const;
+
   ElementType type_;
+  CacheEncoder encode_;
   std::vector<Layout> layouts_;
   int64_t page_bytes_ = 0;
   int64_t page_count_ = 0;

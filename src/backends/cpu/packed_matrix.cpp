@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/cpu/panel_layout.hpp"
 #include "backends/cpu/repack.hpp"
 #include "base/arithmetic.hpp"
 
@@ -21,12 +20,14 @@ constexpr int64_t slab_bytes = int64_t{8} << 20;
 
 PackedMatrix::PackedMatrix(std::vector<Weight> parts)
     : parts_(std::move(parts)),
+      experts_(parts_.front().shape().size() == 3 ? parts_.front().shape().front() : 1),
+      rows_(parts_.front().rows() / experts_),
       panel_bytes_(panel_bytes(type(), columns())),
       stream_panels_(divide_rounding_up(rows(), panel_rows * streams_per_part())),
       stream_stride_(round_up(stream_panels_ * panel_bytes_, cache_way_bytes) + stream_stagger) {}
 
 int64_t PackedMatrix::bytes() const {
-  return bundle_panels * stream_stride_;
+  return experts_ * bundle_panels * stream_stride_;
 }
 
 int PackedMatrix::streams_per_part() const {
@@ -39,13 +40,14 @@ int64_t PackedMatrix::first_row(int64_t bundle, int stream) const {
 
 void PackedMatrix::load(std::byte* memory, ThreadTeam& team) {
   memory_ = memory;
-  const int64_t slab_rows = divide_rounding_up(slab_bytes, panel_bytes_) * panel_rows;
+  const int64_t panels = experts_ * divide_rounding_up(rows_, panel_rows);
+  const int64_t slab_panels = divide_rounding_up(slab_bytes, panel_bytes_);
   for (int part = 0; part < std::ssize(parts_); ++part) {
-    for (int64_t first = 0; first < rows(); first += slab_rows) {
-      load_rows(part, first, std::min(rows(), first + slab_rows), team);
+    for (int64_t first = 0; first < panels; first += slab_panels) {
+      load_panels(part, first, std::min(panels, first + slab_panels), team);
     }
     // The system maps a file's pages in batches, and may have brought released ones back.
-    parts_[part].release_rows(0, rows());
+    parts_[part].release_rows(0, parts_[part].rows());
   }
 }
 
@@ -55,17 +57,23 @@ int64_t PackedMatrix::panel_offset(int part, int64_t row) const {
   return stream * stream_stride_ + panel % stream_panels_ * panel_bytes_;
 }
 
-void PackedMatrix::load_rows(int part, int64_t first_row, int64_t end_row, ThreadTeam& team) {
+// Panels and rows are both counted through the whole stack.
+int64_t PackedMatrix::source_row(int64_t panel) const {
+  const int64_t matrix_panels = divide_rounding_up(rows_, panel_rows);
+  return panel / matrix_panels * rows_ + panel % matrix_panels * panel_rows;
+}
+
+void PackedMatrix::load_panels(int part, int64_t first, int64_t end, ThreadTeam& team) {
   const Weight& weight = parts_[part];
   std::vector<std::vector<std::byte>> scratch(team.size());
-  team.for_each(divide_rounding_up(end_row - first_row, panel_rows),
-                [&](int64_t panel, int thread) {
-                  const int64_t row = first_row + panel * panel_rows;
-                  const int64_t count = std::min<int64_t>(panel_rows, end_row - row);
-                  repack_panel(type(), columns(), weight.read_rows(row, count, scratch[thread]),
-                               memory_ + panel_offset(part, row));
-                });
-  weight.release_rows(first_row, end_row - first_row);
+  team.for_each(end - first, [&](int64_t index, int thread) {
+    const int64_t row = source_row(first + index);
+    const int64_t count = source_row(first + index + 1) - row;
+    std::byte* matrix = memory_ + row / rows_ * bundle_panels * stream_stride_;
+    repack_panel(type(), columns(), weight.read_rows(row, count, scratch[thread]),
+                 matrix + panel_offset(part, row % rows_));
+  });
+  weight.release_rows(source_row(first), source_row(end) - source_row(first));
 }
 
 }  // namespace burro::cpu

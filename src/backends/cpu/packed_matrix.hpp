@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backends/cpu/panel_layout.hpp"
 #include "platform/thread_team.hpp"
 #include "tensor/weight.hpp"
 
@@ -12,6 +13,7 @@ namespace burro::cpu {
 // A weight in panels, cut into four equal streams. Bundle i is panel i of every stream, so a thread
 // that takes consecutive bundles reads four long sequences. A gate and its up matrix are packed
 // together, two streams each, so that a bundle holds the same rows of both.
+// A weight with three dimensions is a stack of such matrices, one for each expert.
 class PackedMatrix {
  public:
   // One weight, or two of the same type and shape.
@@ -19,7 +21,7 @@ class PackedMatrix {
 
   ElementType type() const { return parts_.front().type(); }
   int64_t columns() const { return parts_.front().columns(); }
-  int64_t rows() const { return parts_.front().rows(); }
+  int64_t rows() const { return rows_; }  // of one matrix in the stack
   int64_t bytes() const;
 
   int64_t bundle_count() const { return stream_panels_; }
@@ -32,14 +34,19 @@ class PackedMatrix {
   // Fills `memory`, which is zeroed, and lets go of the source's pages on the way.
   void load(std::byte* memory, ThreadTeam& team);
 
-  const std::byte* bundle(int64_t index) const { return memory_ + index * panel_bytes_; }
+  const std::byte* bundle(int64_t index, int64_t expert = 0) const {
+    return memory_ + expert * bundle_panels * stream_stride_ + index * panel_bytes_;
+  }
   const std::byte* panel_of_row(int64_t row) const { return memory_ + panel_offset(0, row); }
 
  private:
   int64_t panel_offset(int part, int64_t row) const;
-  void load_rows(int part, int64_t first_row, int64_t end_row, ThreadTeam& team);
+  int64_t source_row(int64_t panel) const;
+  void load_panels(int part, int64_t first, int64_t end, ThreadTeam& team);
 
   std::vector<Weight> parts_;
+  int64_t experts_;
+  int64_t rows_;
   int64_t panel_bytes_;
   int64_t stream_panels_;
   int64_t stream_stride_;

@@ -1,19 +1,23 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 
+#include "base/arithmetic.hpp"
 #include "tensor/codec.hpp"
 
 // How weights lie in memory, whatever the instruction set.
 //
 // A panel interleaves 16 rows, so that one vector lane is one output and nothing is ever summed
-// across lanes. A float panel is [column][row]. A quantized panel is a series of blocks:
+// across lanes. A float panel is [column][row]. A panel of codes is a series of blocks:
 //
-//   scales [row] and offsets [row]       F16; offsets only if the type has them
+//   scales [row] and offsets [row]       F16 or an exponent byte; offsets only if the type has them
 //   group scales [group][row]            int8; only if a block has several groups
 //   group offsets [group / 2][row][2]    int8; only if it has both
 //   codes [chunk][line][row][4]          a chunk is 32 columns, in `code_bits` lines of 64 bytes
 //
+// Where group scales and offsets are nibbles, two neighbours in the first dimension share a byte.
 // Four neighbouring columns are a quad. A chunk's lines form bit planes: first the low bits of its
 // eight quads, packed as many to a byte as fit, then any high bits in the same way.
 namespace burro::cpu {
@@ -28,6 +32,12 @@ constexpr int line_bytes = panel_rows * quad_columns;
 // four streams than in one.
 constexpr int bundle_panels = 4;
 
+// How far ahead of such a stream to ask for memory.
+constexpr int64_t prefetch_distance = 512;
+
+// A panel can be expanded to floats from any multiple of this many columns.
+constexpr int strip_columns = max_block_elements;
+
 struct PanelLayout {
   int block_columns;
   int group_columns;
@@ -36,8 +46,19 @@ struct PanelLayout {
   int code_bits;
   int low_bits;
   int high_bits;
+
+  // With levels, a stored code is first looked up in `levels`. Then it means itself minus
+  // zero_code.
+  bool has_levels;
+  uint8_t levels[16];
   int zero_code;
+  int highest_code;
+
   bool has_offsets;
+  bool exponent_scales;
+  int scale_divisor;
+  bool nibble_groups;
+  bool odd_scales;
 
   // Byte positions inside a block.
   int offsets_at;
@@ -47,22 +68,40 @@ struct PanelLayout {
   int block_bytes;
 };
 
-// `type` is quantized.
+constexpr void describe_codes(const CodeFormat& format, PanelLayout& layout) {
+  layout.code_bits = format.code_bits;
+  layout.low_bits = static_cast<int>(std::bit_floor(static_cast<unsigned>(format.code_bits)));
+  layout.high_bits = layout.code_bits - layout.low_bits;
+  layout.has_levels = format.has_levels;
+  layout.zero_code = format.zero_code;
+  layout.highest_code = (1 << format.code_bits) - 1;
+  if (format.has_levels) {
+    layout.zero_code = -*std::min_element(format.levels.begin(), format.levels.end());
+    for (size_t code = 0; code < format.levels.size(); ++code) {
+      layout.levels[code] = format.levels[code] + layout.zero_code;
+    }
+    layout.highest_code = *std::max_element(std::begin(layout.levels), std::end(layout.levels));
+  }
+}
+
+// `type` has codes. For a grid type, this is the form that its blocks take just before use.
 constexpr PanelLayout panel_layout(ElementType type) {
-  constexpr int scale_bytes = panel_rows * sizeof(uint16_t);
   const CodeFormat format = code_format(type);
   PanelLayout layout{};
   layout.block_columns = traits(type).block_elements;
   layout.group_columns = format.group_elements;
   layout.groups = layout.block_columns / layout.group_columns;
   layout.chunks = layout.block_columns / chunk_columns;
-  layout.code_bits = format.code_bits;
-  layout.low_bits = format.code_bits == 8 ? 8 : 4;
-  layout.high_bits = layout.code_bits - layout.low_bits;
-  layout.zero_code = format.zero_code;
+  describe_codes(format, layout);
   layout.has_offsets = format.has_offsets;
+  layout.exponent_scales = format.scale_kind == ScaleKind::power_of_two;
+  layout.scale_divisor = static_cast<int>(1 / format.scale_factor);
+  layout.nibble_groups = format.group_scale_bits == 4;
+  layout.odd_scales = format.odd_scales;
 
-  const int group_bytes = layout.groups > 1 ? layout.groups * panel_rows : 0;
+  const int scale_bytes = panel_rows * (layout.exponent_scales ? 1 : 2);
+  const int group_bytes =
+      layout.groups > 1 ? layout.groups * panel_rows * format.group_scale_bits / 8 : 0;
   layout.offsets_at = scale_bytes;
   layout.group_scales_at = layout.offsets_at + (format.has_offsets ? scale_bytes : 0);
   layout.group_offsets_at = layout.group_scales_at + group_bytes;
@@ -71,13 +110,51 @@ constexpr PanelLayout panel_layout(ElementType type) {
   return layout;
 }
 
-// The bytes of one panel.
+// The IQ2 and IQ3 types keep their grid indices, since codes would take up to twice the memory.
+// After the same scales, a block holds:
+//
+//   high bits [line][row]      32-bit words: those of all the row's indices, from the lowest bit up
+//   for each chunk:
+//     low bytes [line][row][4]
+//     signs [row][4]           bit i of a byte is quad 2i's, and bit i + 4 is quad 2i + 1's
+struct GridLayout {
+  int index_columns;
+  int index_high_bits;
+  int chunk_indices;
+  int chunk_bytes;
+  int high_bits_at;
+  int chunks_at;
+  int block_bytes;
+};
+
+constexpr bool has_grid(ElementType type) {
+  return has_codes(type) && code_format(type).grid_elements > 0;
+}
+
+constexpr GridLayout grid_layout(ElementType type) {
+  const CodeFormat format = code_format(type);
+  const PanelLayout plain = panel_layout(type);
+  GridLayout layout{};
+  layout.index_columns = format.grid_elements;
+  layout.index_high_bits = format.grid_index_bits - 8;
+  layout.chunk_indices = chunk_columns / layout.index_columns;
+  layout.chunk_bytes = layout.chunk_indices * panel_rows + line_bytes;
+  layout.high_bits_at = plain.codes_at;
+  layout.chunks_at = plain.codes_at +
+                     plain.chunks * layout.chunk_indices * layout.index_high_bits * panel_rows / 8;
+  layout.block_bytes = layout.chunks_at + plain.chunks * layout.chunk_bytes;
+  return layout;
+}
+
+// The bytes of one panel. A type with no codes keeps its file's blocks, as [strip][row][block].
 constexpr int64_t panel_bytes(ElementType type, int64_t columns) {
-  if (!is_quantized(type)) {
-    return panel_rows * byte_size(type, columns);
+  if (!has_codes(type)) {
+    return panel_rows *
+           byte_size(type, is_float(type) ? columns : round_up(columns, strip_columns));
   }
-  const PanelLayout layout = panel_layout(type);
-  return columns / layout.block_columns * layout.block_bytes;
+  const int block_bytes =
+      has_grid(type) ? grid_layout(type).block_bytes : panel_layout(type).block_bytes;
+  return columns / traits(type).block_elements * block_bytes;
 }
 
 }  // namespace burro::cpu

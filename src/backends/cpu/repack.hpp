@@ -13,4 +13,7 @@ namespace burro::cpu {
 void repack_panel(ElementType type, int64_t columns, std::span<const std::byte> rows,
                   std::byte* panel);
 
+// Decodes one strip of a panel whose type has no codes, as [row][strip_columns].
+void decode_strip(ElementType type, const std::byte* strip, float* rows);
+
 }  // namespace burro::cpu

@@ -35,7 +35,7 @@ class Workspace {
   // Values that the nodes from `first_head_node` on make hold `head_rows`; the others `batch_rows`.
   Workspace(const Graph& graph, int64_t batch_rows, size_t first_head_node, int64_t head_rows);
 
-  // An empty buffer for no_value.
+  // For no_value, a buffer whose rows are all null.
   Buffer buffer(ValueId id) const { return id == no_value ? Buffer{} : buffers_[id]; }
 
   void need_shared_scratch(int64_t bytes);

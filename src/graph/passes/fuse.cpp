@@ -101,10 +101,10 @@ Folded fold_gate(Rewriter& rewriter, ValueId gate_id, ValueId up_id) {
   }
   const auto& gate = *rewriter.private_producer<ops::Linear>(gate_id);
   const auto& up = *rewriter.private_producer<ops::Linear>(up_id);
-  const auto type_of = [&](const ops::Linear& linear) {
-    return rewriter.graph().values[linear.projections.front().weight].type;
-  };
-  if (gate.input != up.input || type_of(gate) != type_of(up)) {
+  const Value& gate_weight = rewriter.graph().values[gate.projections.front().weight];
+  const Value& up_weight = rewriter.graph().values[up.projections.front().weight];
+  if (gate.input != up.input || gate_weight.type != up_weight.type ||
+      gate_weight.shape != up_weight.shape) {
     return std::nullopt;
   }
   const ops::Projection up_part = rewriter.take_producer<ops::Linear>(up_id).projections.front();

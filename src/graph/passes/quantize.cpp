@@ -1,5 +1,6 @@
 #include "graph/passes/quantize.hpp"
 
+#include <map>
 #include <set>
 
 #include "base/error.hpp"
@@ -15,6 +16,11 @@ constexpr ElementType least_head_type = ElementType::q6_k;
 // A type with shorter blocks and no less precision.
 ElementType fallback_of(ElementType type) {
   switch (type) {
+    case ElementType::q2_k:
+    case ElementType::q3_k:
+      return ElementType::q4_0;
+    case ElementType::iq4_xs:
+      return ElementType::iq4_nl;
     case ElementType::q4_k:
       return ElementType::q5_0;
     case ElementType::q5_k:
@@ -37,23 +43,41 @@ ElementType type_for(const Weight& weight, bool is_head, ElementType type) {
   return type;
 }
 
-}  // namespace
-
-void quantize_weights(Graph& graph, ElementType type) {
+// The weights worth rounding, and among them the head's.
+struct Candidates {
   std::set<ValueId> weights;
-  ValueId tokens = no_value;
   ValueId head = no_value;
+};
+
+Candidates find_candidates(const Graph& graph) {
+  Candidates found;
+  std::map<ValueId, ValueId> weight_behind;
+  ValueId tokens = no_value;
   for (const Node& node : graph.nodes) {
     const auto* gather = std::get_if<ops::Gather>(&node.op);
-    if (const auto* product = std::get_if<ops::MatMul>(&node.op)) {
-      weights.insert(product->weight);
-      head = product->weight;
+    const auto* product = std::get_if<ops::MatMul>(&node.op);
+    if (product != nullptr && graph.constant(product->weight).rows() > 1) {
+      found.weights.insert(product->weight);
+      found.head = product->weight;
+      weight_behind[node.outputs.front()] = product->weight;
+    } else if (const auto* experts = std::get_if<ops::Experts>(&node.op)) {
+      found.weights.insert({experts->gate, experts->up, experts->down});
+    } else if (const auto* route = std::get_if<ops::Route>(&node.op)) {
+      // A router is tiny, and its rounding would flip choices.
+      found.weights.erase(weight_behind.try_emplace(route->logits, no_value).first->second);
     } else if (std::holds_alternative<ops::Tokens>(node.op)) {
       tokens = node.outputs.front();
     } else if (gather != nullptr && gather->indices == tokens) {
-      weights.insert(gather->table);
+      found.weights.insert(gather->table);
     }
   }
+  return found;
+}
+
+}  // namespace
+
+void quantize_weights(Graph& graph, ElementType type) {
+  const auto [weights, head] = find_candidates(graph);
   for (const ValueId id : weights) {
     const Weight weight = graph.constant(id);
     if (is_quantized(weight.type())) {

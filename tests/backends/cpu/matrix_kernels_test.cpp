@@ -50,7 +50,16 @@ class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
   }
 
   Weight random_matrix(int64_t columns) const {
-    return converted(testing::random_weight("matrix", {bundle_rows, columns}), type);
+    if (can_encode(type)) {
+      return converted(testing::random_weight("matrix", {bundle_rows, columns}), type);
+    }
+    // Random bytes below 64 give finite scales in every type.
+    std::vector<std::byte> bytes;
+    for (const Token byte :
+         testing::random_tokens("bytes", bundle_rows * byte_size(type, columns), 64)) {
+      bytes.push_back(static_cast<std::byte>(byte));
+    }
+    return Weight::from_bytes("matrix", type, {bundle_rows, columns}, bytes);
   }
 
   // Whole numbers times a power of two, with 127 in every block: rounding them loses nothing.
@@ -134,7 +143,7 @@ TEST_P(MatrixKernelsTest, RepackingLosesNothing) {
   const GuardedBytes panels(bundle_panels * panel_bytes(type, columns));
   pack(matrix, panels.data());
   const std::vector<float> expected = matrix.to_floats();
-  const int64_t skipped = traits(type).block_elements;
+  const int64_t skipped = strip_columns;
   const GuardedBytes expanded(byte_size(ElementType::f32, (columns - skipped) * panel_rows));
   for (int row = 0; row < bundle_rows; ++row) {
     kernels.expand(panels.data() + row / panel_rows * panel_bytes(type, columns), skipped,
@@ -188,7 +197,9 @@ TEST_P(MatrixKernelsTest, ExtremeCodesAndInputsDoNotOverflow) {
     }
   }
   const Weight matrix =
-      converted(Weight::from_floats("extreme", {bundle_rows, columns}, weights), type);
+      can_encode(type)
+          ? converted(Weight::from_floats("extreme", {bundle_rows, columns}, weights), type)
+          : random_matrix(columns);
   for (const int tokens : {1, 17}) {
     for (const float input : {largest_input, -largest_input}) {
       expect_product(kernels.fast, matrix, std::vector<float>(tokens * columns, input));

@@ -15,6 +15,7 @@
 #include "support/rows.hpp"
 #include "support/scoped_variable.hpp"
 #include "support/tiny_model.hpp"
+#include "tensor/views.hpp"
 
 namespace {
 
@@ -55,6 +56,9 @@ using testing::worst_error;
 
 constexpr int64_t vocabulary = TinyShape().vocabulary;
 constexpr int64_t pages = 32;
+constexpr PlanOptions fast{.page_count = pages};
+constexpr PlanOptions precise{.precise = true, .page_count = pages};
+constexpr PlanOptions byte_cache{.cache_type = ElementType::i8, .page_count = pages};
 
 Graph llama_graph(const TinyShape& shape, ElementType type = ElementType::f32) {
   Graph graph = describe_model(testing::tiny_llama(shape)).graph;
@@ -63,10 +67,11 @@ Graph llama_graph(const TinyShape& shape, ElementType type = ElementType::f32) {
 }
 
 struct Compiled {
-  Compiled(std::string_view instruction_set, const Graph& graph, int threads, bool precise = false)
+  Compiled(std::string_view instruction_set, const Graph& graph, int threads,
+           const PlanOptions& options = fast)
       : team(threads),
         backend(make_cpu_backend(team, instruction_set)),
-        plan(backend->compile(graph, {.precise = precise, .page_count = pages})) {}
+        plan(backend->compile(graph, options)) {}
 
   ThreadTeam team;
   std::unique_ptr<Backend> backend;
@@ -82,9 +87,9 @@ bool same_bits(const FloatRows& left, const FloatRows& right) {
 
 class PlanTest : public ::testing::TestWithParam<std::string_view> {
  protected:
-  double error_of(const Graph& graph, int64_t token_count, bool precise) const {
+  double error_of(const Graph& graph, int64_t token_count, const PlanOptions& options) const {
     const std::vector<Token> tokens = random_tokens("text", token_count, vocabulary);
-    const Compiled compiled(GetParam(), graph, 2, precise);
+    const Compiled compiled(GetParam(), graph, 2, options);
     return worst_error(run_sequence(*compiled.plan, tokens, 100),
                        evaluate_reference(graph, tokens));
   }
@@ -98,18 +103,45 @@ TEST_P(PlanTest, AgreesWithTheReferenceOnOddShapes) {
       {.width = 64, .inner_width = 8, .heads = 32, .key_value_heads = 1},
   };
   for (const TinyShape& shape : shapes) {
-    EXPECT_LT(error_of(llama_graph(shape), 300, true), 2e-5) << shape.width;
-    EXPECT_LT(error_of(llama_graph(shape), 300, false), 1e-2) << shape.width;
+    EXPECT_LT(error_of(llama_graph(shape), 300, precise), 2e-5) << shape.width;
+    EXPECT_LT(error_of(llama_graph(shape), 300, fast), 1e-2) << shape.width;
+    EXPECT_LT(error_of(llama_graph(shape), 300, byte_cache), 5e-2) << shape.width;
   }
 }
 
 TEST_P(PlanTest, AgreesWithTheReferenceOnEveryWeightType) {
   for (const TypeTraits& type : all_element_types()) {
-    if (is_float(type.type) || is_quantized(type.type)) {
+    if (can_encode(type.type)) {
       const Graph graph = llama_graph({.width = 256, .inner_width = 256, .layers = 1}, type.type);
-      EXPECT_LT(error_of(graph, 9, true), 2e-5) << type.name;
-      EXPECT_LT(error_of(graph, 9, false), 5e-2) << type.name;
+      EXPECT_LT(error_of(graph, 9, precise), 2e-5) << type.name;
+      EXPECT_LT(error_of(graph, 9, fast), 5e-2) << type.name;
     }
+  }
+}
+
+TEST_P(PlanTest, AgreesWithTheReferenceOnExperts) {
+  // From one token for each expert to more than a product takes.
+  for (const auto& [experts, chosen] : {std::pair{2, 2}, {5, 1}, {40, 3}}) {
+    const Graph graph =
+        llama_graph({.width = 72, .inner_width = 20, .experts = experts, .chosen_experts = chosen});
+    const std::vector<Token> tokens = random_tokens("text", 300, vocabulary);
+    const Compiled compiled(GetParam(), graph, 3, precise);
+    EXPECT_LT(worst_error(run_sequence(*compiled.plan, tokens), evaluate_reference(graph, tokens)),
+              2e-5);
+  }
+}
+
+// Every expert is chosen, so that rounding cannot flip a choice.
+TEST_P(PlanTest, RunsAGateAndAnUpMatrixOfDifferentTypes) {
+  for (const int64_t experts : {0, 4}) {
+    Checkpoint checkpoint =
+        testing::tiny_llama({.layers = 1, .experts = experts, .chosen_experts = experts});
+    Weight& gate =
+        checkpoint.tensors.at(experts > 0 ? "blk.0.ffn_gate_exps.weight" : "blk.0.ffn_gate.weight");
+    gate = converted(gate, ElementType::q8_0);
+    const Graph graph = describe_model(checkpoint).graph;
+    EXPECT_LT(error_of(graph, 20, precise), 2e-5);
+    EXPECT_LT(error_of(graph, 20, fast), 5e-2);
   }
 }
 
@@ -128,7 +160,7 @@ TEST_P(PlanTest, RunsOpsThatAreNotFused) {
   value = builder.add(builder.multiply(value, constant("scale", {36})), rows);
   value = builder.matmul(value, constant("matrix", {20, 36}));
   value = builder.add(builder.activate(value, Activation::silu), value);
-  EXPECT_LT(error_of(builder.finish(value), 100, false), 2e-5);
+  EXPECT_LT(error_of(builder.finish(value), 100, fast), 2e-5);
 }
 
 // Three sequences of different lengths and paces in each run, on shuffled pages full of NaN.
@@ -156,18 +188,19 @@ std::vector<FloatRows> run_together(Plan& plan, const std::vector<std::vector<To
   return rows;
 }
 
-void expect_the_same_bits(std::string_view instruction_set, const Graph& graph, bool precise) {
+void expect_the_same_bits(std::string_view instruction_set, const Graph& graph,
+                          const PlanOptions& options) {
   const std::vector<std::vector<Token>> texts{random_tokens("long", 530, vocabulary),
                                               random_tokens("short", 9, vocabulary),
                                               random_tokens("middle", 259, vocabulary)};
-  const Compiled alone(instruction_set, graph, 1, precise);
+  const Compiled alone(instruction_set, graph, 1, options);
   const FloatRows expected = run_sequence(*alone.plan, texts[0]);
   for (const auto& [threads, chunk] : {std::pair{1, 7}, {2, 1}, {2, 512}, {3, 7}, {3, 512}}) {
-    const Compiled compiled(instruction_set, graph, threads, precise);
+    const Compiled compiled(instruction_set, graph, threads, options);
     EXPECT_TRUE(same_bits(run_sequence(*compiled.plan, texts[0], chunk), expected))
         << threads << " threads, chunks of " << chunk;
   }
-  const Compiled shared(instruction_set, graph, 3, precise);
+  const Compiled shared(instruction_set, graph, 3, options);
   const std::vector<FloatRows> together = run_together(*shared.plan, texts);
   for (size_t text = 0; text < texts.size(); ++text) {
     EXPECT_TRUE(same_bits(together[text], run_sequence(*alone.plan, texts[text]))) << text;
@@ -177,10 +210,35 @@ void expect_the_same_bits(std::string_view instruction_set, const Graph& graph, 
 TEST_P(PlanTest, GivesTheSameBitsForAnyThreadsChunksNeighboursAndPages) {
   const TinyShape mixed_types{.width = 256, .inner_width = 96};
   const TinyShape ungrouped{.width = 72, .heads = 3, .key_value_heads = 3};
-  expect_the_same_bits(GetParam(), llama_graph(mixed_types, ElementType::q4_k), false);
-  expect_the_same_bits(GetParam(), llama_graph({}, ElementType::q8_0), false);
-  expect_the_same_bits(GetParam(), llama_graph(ungrouped, ElementType::bf16), false);
-  expect_the_same_bits(GetParam(), llama_graph({}, ElementType::q4_0), true);
+  expect_the_same_bits(GetParam(), llama_graph(mixed_types, ElementType::q4_k), fast);
+  expect_the_same_bits(GetParam(), llama_graph({}, ElementType::q8_0), fast);
+  expect_the_same_bits(GetParam(), llama_graph(ungrouped, ElementType::bf16), fast);
+  expect_the_same_bits(GetParam(), llama_graph({}, ElementType::q4_0), precise);
+  expect_the_same_bits(GetParam(), llama_graph(ungrouped), byte_cache);
+  expect_the_same_bits(GetParam(), llama_graph({.experts = 6}, ElementType::q4_0), fast);
+}
+
+TEST_P(PlanTest, ADecodeStepSharedBySpansGivesTheBitsOfOneThread) {
+  constexpr int64_t length = 8500;  // more than one wave of spans
+  constexpr PlanOptions long_context{.page_count = length / page_tokens + 1};
+  const Graph graph =
+      llama_graph({.width = 16, .inner_width = 8, .layers = 1, .heads = 2, .key_value_heads = 1});
+  const std::vector<Token> tokens = random_tokens("text", length, vocabulary);
+  std::vector<PageId> table(long_context.page_count);
+  std::iota(table.begin(), table.end(), 0);
+  FloatRows rows;
+  for (const int threads : {1, 3}) {
+    const Compiled compiled(GetParam(), graph, threads, long_context);
+    for (int64_t start = 0; start < length; start += 500) {
+      const SequenceStep step{std::span(tokens).subspan(start, 500), start, table,
+                              start + 500 == length ? 1 : 0};
+      compiled.plan->run({&step, 1},
+                         [&](int /*sequence*/, int64_t /*index*/, std::span<const float> row) {
+                           rows.emplace_back(row.begin(), row.end());
+                         });
+    }
+  }
+  EXPECT_TRUE(same_bits({rows.at(0)}, {rows.at(1)}));
 }
 
 TEST_P(PlanTest, DeliversOnlyTheWantedRowsWithTheSameBits) {
@@ -200,7 +258,7 @@ TEST_P(PlanTest, DeliversOnlyTheWantedRowsWithTheSameBits) {
 }
 
 TEST_P(PlanTest, ARunAllocatesNothing) {
-  const Compiled compiled(GetParam(), llama_graph({}, ElementType::q4_0), 2);
+  const Compiled compiled(GetParam(), llama_graph({.experts = 4}, ElementType::q4_0), 2);
   const std::vector<Token> tokens = random_tokens("text", 70, vocabulary);
   const std::array<PageId, 2> table{0, 1};
   const SequenceStep prefill{std::span(tokens).first(69), 0, table, 1};

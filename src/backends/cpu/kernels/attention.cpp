@@ -33,7 +33,7 @@ void score(const AttentionSpan& span) {
         .sums = span.scores + page * page_tokens,
         .sum_panel_stride = panel_rows,
         .sum_row_stride = score_stride,
-        .adds_to_sums = false,
+        .earlier = Earlier::replaced,
         .prefetch_ahead = distance(span.keys[page], next),
     });
   }
@@ -79,19 +79,35 @@ void weigh_values(const AttentionSpan& span, int first_row, int begin, int end) 
         .sums = span.outputs + first_row * output_stride,
         .sum_panel_stride = panel_rows,
         .sum_row_stride = output_stride,
-        .adds_to_sums = begin > 0,
+        .earlier = begin > 0 ? Earlier::continued : Earlier::replaced,
         .prefetch_ahead = distance(span.values[page], next),
     });
     begin += count;
   }
 }
 
+// Multiplies a row's first `count` scores by the scales behind each page's `size` bytes a position.
+void apply_scales(float* scores, int count, const std::byte* const* pages, int64_t size) {
+  for (int index = 0; index < count; index += lanes) {
+    const auto* scales =
+        reinterpret_cast<const float*>(pages[index / page_tokens] + size * page_tokens);
+    store(scores + index, load_floats(scores + index) * load_floats(scales + index % page_tokens));
+  }
+}
+
 template <class Element>
 void attend(const AttentionSpan& span) {
+  constexpr bool has_scales = sizeof(Element) == 1;
   score<Element>(span);
   for (int row = 0; row < span.row_count; ++row) {
-    exponentiate(span.scores + row * score_stride, span.visible[row], span.maxima[row],
-                 span.totals[row]);
+    float* scores = span.scores + row * score_stride;
+    if constexpr (has_scales) {
+      apply_scales(scores, span.visible[row], span.keys, span.key_size);
+    }
+    exponentiate(scores, span.visible[row], span.maxima[row], span.totals[row]);
+    if constexpr (has_scales) {
+      apply_scales(scores, span.visible[row], span.values, span.value_panels * panel_rows);
+    }
   }
   // A staircase: each position goes only to the rows that see it, so a masked slot is never read.
   int done = 0;
@@ -103,12 +119,11 @@ void attend(const AttentionSpan& span) {
 
 }  // namespace
 
-void attend_halves(const AttentionSpan& span) {
-  attend<Half>(span);
-}
-
-void attend_floats(const AttentionSpan& span) {
-  attend<float>(span);
+AttentionKernel attention(ElementType type) {
+  if (type == ElementType::i8) {
+    return attend<int8_t>;
+  }
+  return type == ElementType::f16 ? attend<Half> : attend<float>;
 }
 
 }  // namespace burro::cpu::BURRO_ISA

@@ -5,12 +5,11 @@ namespace burro::cpu::BURRO_ISA {
 extern const Kernels kernels{
     .matrix = matrix,
     .finish = finish,
-    .attend_halves = attend_halves,
-    .attend_floats = attend_floats,
+    .attention = attention,
+    .cache_encoder = cache_encoder,
     .normalize = normalize,
     .rotate = rotate,
     .activate = activate,
-    .to_halves = to_halves,
 };
 
 }  // namespace burro::cpu::BURRO_ISA

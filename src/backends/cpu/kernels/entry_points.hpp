@@ -7,11 +7,10 @@ namespace burro::cpu::BURRO_ISA {
 
 MatrixKernels matrix(ElementType type);
 void finish(const Epilogue& epilogue);
-void attend_halves(const AttentionSpan& span);
-void attend_floats(const AttentionSpan& span);
+AttentionKernel attention(ElementType type);
+CacheEncoder cache_encoder(ElementType type);
 void normalize(const NormSettings& norm, const float* input, float* output);
 void rotate(Pairing pairing, const float* table, int64_t pairs, const float* input, float* output);
 void activate(Activation activation, const float* input, int64_t count, float* output);
-void to_halves(const float* input, int64_t count, uint16_t* output);
 
 }  // namespace burro::cpu::BURRO_ISA

@@ -28,7 +28,7 @@ FloatProduct<Element> float_slice(const Product& product, int64_t first_column, 
       .sums = product.sums,
       .sum_panel_stride = product.token_count * panel_rows,
       .sum_row_stride = panel_rows,
-      .adds_to_sums = first_column > 0,
+      .earlier = first_column > 0 ? Earlier::added : Earlier::replaced,
   };
 }
 
@@ -43,6 +43,30 @@ void multiply_float_matrix(const Product& product) {
     multiply_floats(slice);
   }
 }
+
+// For any layout: expands a strip of a panel at a time, and multiplies that as floats.
+[[gnu::noinline]] inline void multiply_expanded(const Product& product,
+                                                decltype(MatrixKernels::expand) expand) {
+  auto* floats = reinterpret_cast<float*>(product.scratch);
+  for (int64_t column = 0; column < product.columns; column += strip_columns) {
+    FloatProduct<float> slice = float_slice<float>(product, column, strip_columns);
+    slice.panels = floats;
+    slice.panel_count = 1;
+    for (int panel = 0; panel < bundle_panels; ++panel, slice.sums += slice.sum_panel_stride) {
+      expand(product.panels + panel * product.panel_stride, column, slice.columns, floats);
+      multiply_floats(slice);
+    }
+  }
+}
+
+template <decltype(MatrixKernels::expand) Expand>
+void multiply_expanded_by(const Product& product) {
+  multiply_expanded(product, Expand);
+}
+
+template <decltype(MatrixKernels::expand) Expand>
+constexpr ProductKernel expanding_kernel{float_input_bytes, prepare_floats,
+                                         multiply_expanded_by<Expand>};
 
 template <class Element>
 void expand_floats(const std::byte* panel, int64_t first_column, int64_t columns, float* floats) {

@@ -5,6 +5,13 @@
 // Float panels times rows of floats. Weights, keys and values all go through this one tile.
 namespace burro::cpu::BURRO_ISA {
 
+// What becomes of the sums that are there already.
+enum class Earlier {
+  replaced,
+  continued,  // the chain goes on from them, so the result is the same wherever it is cut
+  added,      // to a new chain at its end; short chains gather less rounding error
+};
+
 // All strides count elements.
 template <class Element>
 struct FloatProduct {
@@ -18,7 +25,7 @@ struct FloatProduct {
   float* sums;
   int64_t sum_panel_stride;
   int64_t sum_row_stride;
-  bool adds_to_sums;                           // continues the sums of earlier columns
+  Earlier earlier;
   int64_t prefetch_ahead = prefetch_distance;  // bytes
 };
 
@@ -41,7 +48,7 @@ template <int Rows, int Panels, class Element>
   UNROLLED
   for (int index = 0; index < Rows * vectors; ++index) {
     const float* address = sum_address(index / vectors, index % vectors);
-    sums[index] = product.adds_to_sums ? load_floats(address) : Floats{};
+    sums[index] = product.earlier == Earlier::continued ? load_floats(address) : Floats{};
   }
   for (int64_t column = 0; column < product.columns; ++column, weights += panel_rows) {
     Floats column_weights[vectors];
@@ -63,6 +70,7 @@ template <int Rows, int Panels, class Element>
   UNROLLED
   for (int index = 0; index < Rows * vectors; ++index) {
     addresses[index] = sum_address(index / vectors, index % vectors);
+    sums[index] += product.earlier == Earlier::added ? load_floats(addresses[index]) : Floats{};
   }
   UNROLLED
   for (int index = 0; index < Rows * vectors; ++index) {

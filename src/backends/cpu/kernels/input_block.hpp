@@ -21,16 +21,6 @@ struct InputBlock {
   Ints group_sum_pair(int pair) const { return broadcast(load<int32_t>(group_sums + 2 * pair)); }
 };
 
-// Compared as integers, so that a NaN wins and reaches the result.
-inline float largest_magnitude(const float* values, int count) {
-  Ints largest{};
-  for (int index = 0; index < count; index += lanes) {
-    const Ints magnitudes = load<Ints>(values + index) & INT32_MAX;
-    largest = magnitudes > largest ? magnitudes : largest;
-  }
-  return __builtin_bit_cast(float, highest_lane(largest));
-}
-
 // The sums of every fourth number, times `factor`.
 template <int Count>
 ALWAYS_INLINE void sum_by_quad_column(const int32_t* numbers, int32_t factor,
@@ -47,15 +37,13 @@ ALWAYS_INLINE void sum_by_quad_column(const int32_t* numbers, int32_t factor,
 template <PanelLayout Layout>
 void quantize_block(const float* floats, InputBlock<Layout>& block) {
   using Product = Dot<Layout>;
-  constexpr float too_small_to_invert = 1e-30F;
-  const float largest = largest_magnitude(floats, Layout.block_columns);
-  const float factor = largest > too_small_to_invert ? largest_input / largest : 0;
-  block.scale = largest / largest_input;
+  const ByteScale scale = byte_scale(floats, Layout.block_columns);
+  block.scale = scale.step;
 
   int32_t rounded[Layout.block_columns];
   for (int column = 0; column < Layout.block_columns; column += lanes) {
     // The shifts only matter for a NaN, whose sums would overflow.
-    const Ints numbers = round_to_ints(load_floats(floats + column) * factor);
+    const Ints numbers = round_to_ints(load_floats(floats + column) * scale.inverse);
     store(rounded + column, numbers << 24 >> 24);
   }
   for (int quad = 0; quad < Layout.block_columns; quad += quad_columns) {

@@ -92,11 +92,14 @@ class IntegerTile {
         const Ints values = inputs[token].step(chunk * chunk_steps + step);
         UNROLLED
         for (int vector = 0; vector < panel_vectors; ++vector) {
-          Ints sum = Product::multiply(codes[vector], values);
+          Ints sum;
           if (step > run * run_steps) {
-            sum = Product::add(sum, sums[token][vector]);
+            sum = Product::accumulate(sums[token][vector], codes[vector], values);
           } else if (Layout.zero_code != 0) {
-            sum = Product::add(sum, broadcast(inputs[token].run_starts[chunk * chunk_runs + run]));
+            const Ints start = broadcast(inputs[token].run_starts[chunk * chunk_runs + run]);
+            sum = Product::accumulate(start, codes[vector], values);
+          } else {
+            sum = Product::multiply(codes[vector], values);
           }
           keep_in_register(sum);
           sums[token][vector] = sum;

@@ -31,6 +31,32 @@ auto highest_lane(Vector values) {
   return highest;
 }
 
+constexpr int largest_input = 127;
+
+// The step with which some floats round to 8 bits.
+struct ByteScale {
+  float step;
+  float inverse;
+};
+
+// Magnitudes are compared as integers, so that a NaN wins and reaches the result.
+ALWAYS_INLINE ByteScale byte_scale(const float* values, int64_t count) {
+  constexpr float too_small_to_invert = 1e-30F;
+  Ints highest{};
+  const int64_t in_vectors = count / lanes * lanes;
+  for (int64_t index = 0; index < in_vectors; index += lanes) {
+    const Ints magnitudes = load<Ints>(values + index) & INT32_MAX;
+    highest = magnitudes > highest ? magnitudes : highest;
+  }
+  int32_t bits = highest_lane(highest);
+  for (int64_t index = in_vectors; index < count; ++index) {
+    const int32_t magnitude = load<int32_t>(values + index) & INT32_MAX;
+    bits = magnitude > bits ? magnitude : bits;
+  }
+  const auto largest = __builtin_bit_cast(float, bits);
+  return {largest / largest_input, largest > too_small_to_invert ? largest_input / largest : 0};
+}
+
 // e^x = 2^n * e^r with |r| <= ln(2) / 2, within 3e-7. It levels off beyond |x| = 87; a NaN stays.
 inline Floats exponential(Floats x) {
   constexpr float limit = 87;
@@ -38,7 +64,6 @@ inline Floats exponential(Floats x) {
   constexpr float ln2_high = 0.693359375F;  // few bits, so that n times it is exact
   constexpr float ln2_low = -2.12194440e-4F;
   constexpr float taylor[] = {1 / 720.0F, 1 / 120.0F, 1 / 24.0F, 1 / 6.0F, 1 / 2.0F, 1, 1};
-  constexpr int mantissa_bits = 23;
 
   x = maximum(broadcast(-limit), minimum(broadcast(limit), x));
   const Floats shifted = multiply_add(x, broadcast(log2_e), broadcast(rounding_constant));
@@ -50,7 +75,7 @@ inline Floats exponential(Floats x) {
   for (unsigned term = 1; term < sizeof taylor / sizeof(float); ++term) {
     series = multiply_add(series, r, broadcast(taylor[term]));
   }
-  return series * Floats((Ints(shifted) << mantissa_bits) + Ints(broadcast(1.0F)));
+  return series * Floats((Ints(shifted) << float_mantissa_bits) + Ints(broadcast(1.0F)));
 }
 
 // x * sigmoid(argument)
@@ -68,6 +93,8 @@ inline Floats activated(Floats x, Activation activation) {
     case Activation::gelu_tanh:
       return times_sigmoid(x,
                            x * multiply_add(x * x, broadcast(gelu_cubic), broadcast(gelu_linear)));
+    case Activation::sigmoid:
+      return times_sigmoid(broadcast(1.0F), x);
     case Activation::identity:
       break;
   }

@@ -1,38 +1,44 @@
+#include <utility>
+
+#include "backends/cpu/kernels/decoded_matrix.hpp"
 #include "backends/cpu/kernels/entry_points.hpp"
 #include "backends/cpu/kernels/float_matrix.hpp"
+#include "backends/cpu/kernels/grid_matrix.hpp"
 #include "backends/cpu/kernels/quantized_matrix.hpp"
 
 namespace burro::cpu::BURRO_ISA {
+namespace {
 
-// A type that is listed here runs in models, and is tested on every instruction set.
-MatrixKernels matrix(ElementType type) {
-  using enum ElementType;
-  switch (type) {
-    case f32:
-      return float_matrix_kernels<float>;
-    case f16:
-      return float_matrix_kernels<Half>;
-    case bf16:
-      return float_matrix_kernels<Bfloat>;
-    case q4_0:
-      return quantized_matrix_kernels<q4_0>;
-    case q4_1:
-      return quantized_matrix_kernels<q4_1>;
-    case q5_0:
-      return quantized_matrix_kernels<q5_0>;
-    case q5_1:
-      return quantized_matrix_kernels<q5_1>;
-    case q8_0:
-      return quantized_matrix_kernels<q8_0>;
-    case q4_k:
-      return quantized_matrix_kernels<q4_k>;
-    case q5_k:
-      return quantized_matrix_kernels<q5_k>;
-    case q6_k:
-      return quantized_matrix_kernels<q6_k>;
-    default:
-      return {};
+template <ElementType Type>
+constexpr MatrixKernels kernels_of() {
+  if constexpr (Type == ElementType::f32) {
+    return float_matrix_kernels<float>;
+  } else if constexpr (Type == ElementType::f16) {
+    return float_matrix_kernels<Half>;
+  } else if constexpr (Type == ElementType::bf16) {
+    return float_matrix_kernels<Bfloat>;
+  } else if constexpr (has_grid(Type)) {
+    return grid_matrix_kernels<Type>;
+  } else if constexpr (has_codes(Type)) {
+    return quantized_matrix_kernels<Type>;
+  } else if constexpr (is_quantized(Type)) {
+    return decoded_matrix_kernels<Type>;
+  } else {
+    return {};
   }
+}
+
+template <int... Numbers>
+MatrixKernels look_up(ElementType type, std::integer_sequence<int, Numbers...> /*types*/) {
+  static constexpr MatrixKernels table[] = {kernels_of<static_cast<ElementType>(Numbers)>()...};
+  return table[static_cast<int>(type)];
+}
+
+}  // namespace
+
+// A new element type gets kernels from its CodeFormat, and tests on every instruction set.
+MatrixKernels matrix(ElementType type) {
+  return look_up(type, std::make_integer_sequence<int, all_element_types().size()>());
 }
 
 }  // namespace burro::cpu::BURRO_ISA

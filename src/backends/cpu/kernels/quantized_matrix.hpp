@@ -6,9 +6,19 @@
 // The kernels for one layout of quantized weights.
 namespace burro::cpu::BURRO_ISA {
 
+// The part of a product's scratch that holds opened blocks.
+constexpr int64_t opened_scratch_bytes = int64_t{20} << 10;
+
+inline void clear_sums(const Product& product) {
+  __builtin_memset(product.sums, 0,
+                   sizeof(float) * bundle_panels * product.token_count * panel_rows);
+}
+
 template <PanelLayout Layout>
 class QuantizedMatrix {
  public:
+  static constexpr int most_streamed_tokens = 16;
+
   static int64_t input_bytes(int64_t columns) {
     return columns / Layout.block_columns * sizeof(Input);
   }
@@ -20,25 +30,15 @@ class QuantizedMatrix {
   }
 
   static void multiply(const Product& product) {
-    __builtin_memset(product.sums, 0, bundle_panels * sums_of(product).stride);
+    clear_sums(product);
+    accumulate(product);
+  }
+
+  [[gnu::noinline]] static void accumulate(const Product& product) {
     if (product.token_count <= most_streamed_tokens) {
       multiply_streamed(product);
     } else {
       multiply_opened(product);
-    }
-  }
-
-  static void multiply_precisely(const Product& product) {
-    constexpr int64_t slice_columns = slice_bytes / (panel_rows * sizeof(float));
-    auto* floats = reinterpret_cast<float*>(product.scratch);
-    for (int64_t column = 0; column < product.columns; column += slice_columns) {
-      FloatProduct<float> slice = float_slice<float>(product, column, slice_columns);
-      slice.panels = floats;
-      slice.panel_count = 1;
-      for (int panel = 0; panel < bundle_panels; ++panel, slice.sums += slice.sum_panel_stride) {
-        expand(product.panels + panel * product.panel_stride, column, slice.columns, floats);
-        multiply_floats(slice);
-      }
     }
   }
 
@@ -60,9 +60,7 @@ class QuantizedMatrix {
 
   static constexpr int opened_tile_tokens = integer_accumulators / panel_vectors;
   static constexpr int streamed_tile_tokens = opened_tile_tokens - 1;  // unpacking needs registers
-  static constexpr int most_streamed_tokens = 16;
-  static constexpr int64_t slice_blocks = 5 * slice_bytes / 4 / sizeof(Open);
-  static_assert(slice_blocks * sizeof(Open) <= product_scratch_bytes);
+  static constexpr int64_t slice_blocks = opened_scratch_bytes / sizeof(Open);
 
   static Strided<const Packed> panels_of(const Product& product) {
     return {reinterpret_cast<const Packed*>(product.panels), product.panel_stride};
@@ -109,15 +107,16 @@ class QuantizedMatrix {
         panel + 1 < bundle_panels ? product.panel_stride : bytes - panel * product.panel_stride;
     const int64_t share = bytes / product.token_count + 1;
     int64_t fetched = 0;
-    for_each_tile<opened_tile_tokens>(product.token_count, [&]<int Tokens>(int token) {
-      for (; fetched < (token + Tokens) * share; fetched += line_bytes) {
-        prefetch(packed, next + fetched);
-      }
-      IntegerTile<Layout, Tokens>::template multiply<1>(
-          Strided<const Open>{opened, 0},
-          {&inputs_of(product)[token] + first_block, product.input_stride}, block_count,
-          {&sums_of(product)[panel] + token * panel_rows, 0});
-    });
+    for_each_tile<opened_tile_tokens, most_streamed_tokens + 1>(
+        product.token_count, [&]<int Tokens>(int token) {
+          for (; fetched < (token + Tokens) * share; fetched += line_bytes) {
+            prefetch(packed, next + fetched);
+          }
+          IntegerTile<Layout, Tokens>::template multiply<1>(
+              Strided<const Open>{opened, 0},
+              {&inputs_of(product)[token] + first_block, product.input_stride}, block_count,
+              {&sums_of(product)[panel] + token * panel_rows, 0});
+        });
   }
 
   static void expand_group(const Packed& block, int group, int vector, float* floats) {
@@ -146,7 +145,7 @@ class QuantizedMatrix {
 template <ElementType Type, class Matrix = QuantizedMatrix<panel_layout(Type)>>
 constexpr MatrixKernels quantized_matrix_kernels{
     .fast = {Matrix::input_bytes, Matrix::prepare, Matrix::multiply},
-    .precise = {float_input_bytes, prepare_floats, Matrix::multiply_precisely},
+    .precise = expanding_kernel<Matrix::expand>,
     .expand = Matrix::expand,
 };
 

@@ -1,6 +1,5 @@
 #include "backends/cpu/kernels/entry_points.hpp"
 #include "backends/cpu/kernels/math.hpp"
-#include "tensor/float16.hpp"
 
 // Kernels that work along a row.
 namespace burro::cpu::BURRO_ISA {
@@ -88,14 +87,6 @@ void rotate(Pairing pairing, const float* table, int64_t pairs, const float* inp
 void activate(Activation activation, const float* input, int64_t count, float* output) {
   for (int64_t index = 0; index < count; index += lanes) {
     store(output + index, activated(load_floats(input + index), activation));
-  }
-}
-
-// Saturates: one infinite key or value would turn every later token into NaN.
-void to_halves(const float* input, int64_t count, uint16_t* output) {
-  for (int64_t index = 0; index < count; index += lanes) {
-    const Floats capped = minimum(broadcast(largest_half), load_floats(input + index));
-    store_halves(output + index, maximum(broadcast(-largest_half), capped));
   }
 }
 

@@ -22,8 +22,7 @@ namespace burro::cpu::BURRO_ISA {
 
 constexpr int panel_vectors = panel_rows / lanes;
 
-// How far ahead of a stream of weights to ask for memory.
-constexpr int64_t prefetch_distance = 512;
+constexpr int float_mantissa_bits = 23;
 
 struct Half {
   uint16_t bits;
@@ -57,6 +56,10 @@ inline Floats load_floats(const Bfloat* source) {
   return load_bfloats(source);
 }
 
+inline Floats load_floats(const int8_t* source) {
+  return __builtin_convertvector(load_bytes_as_ints(source), Floats);
+}
+
 inline Floats broadcast(float value) {
   return value - Floats{};
 }
@@ -83,23 +86,32 @@ constexpr Number smaller(Number left, Number right) {
   return left < right ? left : right;
 }
 
-template <int Largest, class Tile>
+template <int Largest, int Smallest = 1, class Tile>
 ALWAYS_INLINE void call_with_size(int size, int first, const Tile& tile) {
   if (size == Largest) {
     tile.template operator()<Largest>(first);
-  } else if constexpr (Largest > 1) {
-    call_with_size<Largest - 1>(size, first, tile);
+  } else if constexpr (Largest > Smallest) {
+    call_with_size<Largest - 1, Smallest>(size, first, tile);
   }
 }
 
-// Covers `count` items with calls of `tile.operator()<Size>(first)`. The last two tiles share what
-// is left evenly, because a very small tile is slow.
-template <int Largest, class Tile>
+// The smallest tile that for_each_tile uses for at least `count` items.
+constexpr int smallest_tile(int largest, int count) {
+  int smallest = largest;
+  for (int items = count; items < count + largest; ++items) {
+    smallest = smaller(smallest, items / ((items + largest - 1) / largest));
+  }
+  return smallest;
+}
+
+// Covers `count` items with calls of `tile.operator()<Size>(first)`, in tiles of even size, because
+// a very small one is slow. Knowing that there are at least `Fewest` saves compiling small tiles.
+template <int Largest, int Fewest = 1, class Tile>
 ALWAYS_INLINE void for_each_tile(int count, const Tile& tile) {
-  for (int first = 0; first < count;) {
-    const int left = count - first;
-    const int size = smaller(Largest, left > Largest ? (left + 1) / 2 : left);
-    call_with_size<Largest>(size, first, tile);
+  int tiles = (count + Largest - 1) / Largest;
+  for (int first = 0; first < count; --tiles) {
+    const int size = (count - first + tiles - 1) / tiles;
+    call_with_size<Largest, smallest_tile(Largest, Fewest)>(size, first, tile);
     first += size;
   }
 }

@@ -12,6 +12,8 @@ template <PanelLayout Layout>
 struct PackedBlock {
   static constexpr bool is_streamed = true;
 
+  static constexpr PanelLayout layout = Layout;
+
   std::byte bytes[Layout.block_bytes];
 
   // `Bits` bits of each code of a quad, moved up by `shift`.
@@ -31,7 +33,7 @@ struct PackedBlock {
     if constexpr (Layout.high_bits > 0) {
       codes |= plane<Layout.high_bits>(lines + Layout.low_bits * line_bytes, quad, Layout.low_bits);
     }
-    return codes;
+    return Layout.has_levels ? look_up_bytes(layout.levels, codes) : codes;
   }
 
   ALWAYS_INLINE Ints step_codes(int chunk, int step, int vector) const {
@@ -39,21 +41,38 @@ struct PackedBlock {
     return Dot<Layout>::step_codes(quad_codes(chunk, step / quad_steps, vector), step % quad_steps);
   }
 
-  Ints group_scales(int group, int vector) const {
-    return load_bytes_as_ints(bytes + Layout.group_scales_at + group * panel_rows + vector * lanes);
+  ALWAYS_INLINE Ints group_scales(int group, int vector) const {
+    const std::byte* rows = bytes + Layout.group_scales_at + vector * lanes;
+    if constexpr (Layout.nibble_groups) {
+      const Ints scales =
+          load_bytes_as_ints(rows + group / 2 * panel_rows) >> (group % 2 * 4) & 0xF;
+      return Layout.odd_scales ? scales + scales + 1 : scales;
+    }
+    return load_bytes_as_ints(rows + group * panel_rows);
   }
 
-  Ints scale_operand(int group, int vector) const {
+  ALWAYS_INLINE Ints scale_operand(int group, int vector) const {
     return Dot<Layout>::scale_operand(group_scales(group, vector));
   }
 
   // Two groups' offsets, in the 16-bit halves of each lane.
-  Ints group_offset_pair(int pair, int vector) const {
-    return load_bytes_as_shorts(bytes + Layout.group_offsets_at +
-                                2 * (pair * panel_rows + vector * lanes));
+  ALWAYS_INLINE Ints group_offset_pair(int pair, int vector) const {
+    const std::byte* rows = bytes + Layout.group_offsets_at + 2 * vector * lanes;
+    if constexpr (Layout.nibble_groups) {
+      return load_bytes_as_shorts(rows + pair / 2 * 2 * panel_rows) >> (pair % 2 * 4) & 0x000F000F;
+    }
+    return load_bytes_as_shorts(rows + pair * 2 * panel_rows);
   }
 
-  Floats scales(int vector) const { return load_halves(bytes + vector * lanes * sizeof(Half)); }
+  Floats scales(int vector) const {
+    if constexpr (Layout.exponent_scales) {
+      // The two smallest powers are denormal, and so zero.
+      const Ints exponents = (load_bytes_as_ints(bytes + vector * lanes) & 0xFF) - 1;
+      return Floats((exponents > 0 ? exponents : Ints{}) << float_mantissa_bits);
+    }
+    const Floats halves = load_halves(bytes + vector * lanes * sizeof(Half));
+    return Layout.scale_divisor == 1 ? halves : halves * (1.0F / Layout.scale_divisor);
+  }
 
   Floats offsets(int vector) const {
     return load_halves(bytes + Layout.offsets_at + vector * lanes * sizeof(Half));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <numeric>
 #include <utility>
 
 #include "backends/cpu/steps/step.hpp"
@@ -49,13 +50,33 @@ StepPointer elementwise_step(Machine& machine, const Node& node, ValueId left_id
                              ValueId right_id) {
   const Buffer left = machine.workspace.buffer(left_id);
   const Buffer right = machine.workspace.buffer(right_id);
+  const bool is_scalar = machine.graph.width(right_id) == 1;
   const bool is_constant = machine.graph.values[right_id].constant.has_value();
   const float* constant = is_constant ? machine.weights.vector(machine.graph, right_id) : nullptr;
   return row_step(machine, node, [=](const RowTask& task) {
     const float* first = left.row(task.row);
     const float* second = is_constant ? constant : right.row(task.row);
-    std::transform(first, first + task.width, second, task.output, Combine());
+    if (is_scalar) {
+      std::transform(first, first + task.width, task.output, std::bind_front(Combine(), *second));
+    } else {
+      std::transform(first, first + task.width, second, task.output, Combine());
+    }
   });
+}
+
+// From the highest down. Whatever the scores, even NaN, the choices are different indices.
+void choose_highest(std::span<const float> scores, std::span<int32_t> choices) {
+  for (size_t index = 0; index < scores.size(); ++index) {
+    size_t place = std::min(index, choices.size());
+    for (; place > 0 && scores[index] > scores[choices[place - 1]]; --place) {
+      if (place < choices.size()) {
+        choices[place] = choices[place - 1];
+      }
+    }
+    if (place < choices.size()) {
+      choices[place] = static_cast<int32_t>(index);
+    }
+  }
 }
 
 }  // namespace
@@ -84,7 +105,7 @@ StepPointer make_step(Machine& machine, const Node& node, const ops::Gather& op)
   const auto expand = machine.matrix_kernels(op.table).expand;
   const PackedMatrix& table = machine.weights.matrix(machine.graph, op.table);
   const Buffer indices = machine.workspace.buffer(op.indices);
-  machine.workspace.need_thread_scratch(max_block_elements * panel_rows * sizeof(float));
+  machine.workspace.need_thread_scratch(strip_columns * panel_rows * sizeof(float));
   return row_step(machine, node, [=, &machine, &table](const RowTask& task) {
     const int32_t index = *indices.row<int32_t>(task.row);
     if (index < 0 || index >= table.rows()) {
@@ -92,8 +113,8 @@ StepPointer make_step(Machine& machine, const Node& node, const ops::Gather& op)
            index);
     }
     auto* panel = machine.workspace.thread_scratch<float>(task.thread);
-    for (int64_t first = 0; first < task.width; first += max_block_elements) {
-      const int64_t count = std::min<int64_t>(max_block_elements, task.width - first);
+    for (int64_t first = 0; first < task.width; first += strip_columns) {
+      const int64_t count = std::min<int64_t>(strip_columns, task.width - first);
       expand(table.panel_of_row(index), first, count, panel);
       for (int64_t column = 0; column < count; ++column) {
         task.output[first + column] = panel[column * panel_rows + index % panel_rows];
@@ -140,6 +161,26 @@ StepPointer make_step(Machine& machine, const Node& node, const ops::Rope& op) {
     for (int64_t head = 0; head < task.width; head += op.head_size) {
       rotate(op.pairing, turns, table.width / 2, heads + head, task.output + head);
     }
+  });
+}
+
+StepPointer make_step(Machine& machine, const Node& node, const ops::Route& op) {
+  const Buffer logits = machine.workspace.buffer(op.logits);
+  const Buffer shares = machine.workspace.buffer(node.outputs.back());
+  return row_step(machine, node, [=](const RowTask& task) {
+    const std::span<const float> scores(logits.row(task.row), logits.width);
+    const std::span choices(reinterpret_cast<int32_t*>(task.output), op.count);
+    choose_highest(scores, choices);
+    const auto odds = [top = scores[choices.front()]](float score) {
+      return std::exp(score - top);
+    };
+    float* share = shares.row(task.row);
+    std::ranges::transform(choices, share, [&](int32_t choice) { return odds(scores[choice]); });
+    const float total =
+        op.renormalize ? std::accumulate(share, share + op.count, 0.0F)
+                       : std::accumulate(scores.begin(), scores.end(), 0.0F,
+                                         [&](float sum, float score) { return sum + odds(score); });
+    std::transform(share, share + op.count, share, [total](float part) { return part / total; });
   });
 }
 

@@ -59,6 +59,8 @@ StepPointer make_step(Machine& machine, const Node& node, const ops::RotationTab
 StepPointer make_step(Machine& machine, const Node& node, const ops::Rope& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::StoreKeyValue& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Attention& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Route& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Experts& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Add& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Multiply& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Activate& op);

@@ -50,6 +50,17 @@ inline Ints load_bytes_as_shorts(const void* source) {
   return Ints(_mm256_cvtepi8_epi16(_mm_loadu_si128(static_cast<const __m128i*>(source))));
 }
 
+// Replaces each byte, which is below 16, by that entry of `table`.
+inline Ints look_up_bytes(const uint8_t* table, Ints indices) {
+  const __m128i entries = _mm_loadu_si128(reinterpret_cast<const __m128i*>(table));
+  return Ints(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(entries), __m256i(indices)));
+}
+
+inline Ints gather_words(const uint32_t* table, Ints indices) {
+  return Ints(
+      _mm256_i32gather_epi32(reinterpret_cast<const int*>(table), __m256i(indices), sizeof *table));
+}
+
 // Wraps around.
 inline Ints add_shorts(Ints left, Ints right) {
   return Ints(_mm256_add_epi16(__m256i(left), __m256i(right)));

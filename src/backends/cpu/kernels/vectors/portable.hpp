@@ -74,6 +74,22 @@ inline Ints load_bytes_as_shorts(const void* source) {
   return Ints(load_widened<int8_t, 2 * lanes, Shorts>(source));
 }
 
+[[gnu::noinline]] inline Ints look_up_bytes(const uint8_t* table, Ints indices) {
+  using Bytes = uint8_t __attribute__((vector_size(16)));
+  auto bytes = Bytes(indices);
+  for (unsigned lane = 0; lane < sizeof bytes; ++lane) {
+    bytes[lane] = table[bytes[lane]];
+  }
+  return Ints(bytes);
+}
+
+inline Ints gather_words(const uint32_t* table, Ints indices) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    indices[lane] = static_cast<int32_t>(table[indices[lane]]);
+  }
+  return indices;
+}
+
 inline Ints add_shorts(Ints left, Ints right) {
   return Ints(UnsignedShorts(left) + UnsignedShorts(right));
 }

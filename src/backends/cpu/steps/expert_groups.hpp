@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "backends/cpu/steps/step.hpp"
+
+namespace burro::cpu {
+
+// A run's choices sorted by expert. Each choice gets a slot, and an expert's slots are consecutive.
+class ExpertGroups {
+ public:
+  struct Slot {
+    int32_t row;
+    float share;
+  };
+
+  // Some of one expert's slots, few enough for one product.
+  struct Group {
+    int64_t expert;
+    int64_t first;
+    int64_t count;
+  };
+
+  ExpertGroups(int64_t experts, Buffer choices, Buffer shares);
+
+  int64_t capacity() const { return std::ssize(slots_); }
+
+  // Allocates nothing.
+  void sort(const Rows& rows);
+
+  // By ascending expert.
+  std::span<const Group> groups() const { return groups_; }
+
+  const Slot& slot(int64_t index) const { return slots_[index]; }
+
+  // The slots of the run's token number `token`.
+  std::span<const int32_t> slots_of(int64_t token) const {
+    return std::span(slot_of_choice_).subspan(token * choices_.width, choices_.width);
+  }
+
+ private:
+  Buffer choices_;
+  Buffer shares_;
+  std::vector<int32_t> next_slot_;  // by expert
+  std::vector<int32_t> slot_of_choice_;
+  std::vector<Slot> slots_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace burro::cpu

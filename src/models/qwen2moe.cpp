@@ -1,0 +1,47 @@
+// Qwen 1.5 MoE and Qwen2-57B-A14B: Qwen 2 with experts, and a shared one behind a gate.
+
+#include "blocks/decoder.hpp"
+#include "models/architecture.hpp"
+
+namespace burro::architectures {
+namespace {
+
+constexpr Key input_bias_key{"", {"qkv_bias"}};
+
+ValueId build(const Scope& model) {
+  Settings& settings = model.settings;
+  const Heads heads = read_heads(settings);
+  const bool has_bias = settings.find<bool>(input_bias_key).value_or(true);
+  const AttentionBlock attention{
+      .heads = heads,
+      .rotation = read_rotation(model, heads.size, Pairing::halves),
+      .input_bias =
+          has_bias && !settings.is_gguf() ? Bias::required : read_bias(settings, input_bias_key),
+  };
+  limit_context_if_window_is_used(settings);
+  const NormBlock norm = read_rms_norm(settings);
+  ExpertsBlock experts = read_qwen_experts(settings, /*gguf_renormalizes=*/false);
+  experts.shared = FeedForwardBlock{
+      .inner_width =
+          settings.size(keys::shared_expert_width, settings.kept_size(keys::feed_forward_width)),
+      .activation = Activation::silu,
+      .gated = true,
+      .names = {tensors::shared_gate, tensors::shared_up, tensors::shared_down},
+  };
+
+  const ValueId embedded = embed_tokens(model);
+  return output_head(model, pre_norm_layers(model, embedded, norm, attention, experts));
+}
+
+}  // namespace
+
+Architecture qwen2moe() {
+  return {
+      .name = "qwen2moe",
+      .model_types = {"qwen2_moe"},
+      .usual_context_length = 32768,
+      .build = build,
+  };
+}
+
+}  // namespace burro::architectures
