@@ -33,7 +33,7 @@ constexpr int line_bytes = panel_rows * quad_columns;
 constexpr int bundle_panels = 4;
 
 // How far ahead of such a stream to ask for memory.
-constexpr int64_t prefetch_distance = 512;
+constexpr int64_t prefetch_distance = 1280;
 
 // A panel can be expanded to floats from any multiple of this many columns.
 constexpr int strip_columns = max_block_elements;

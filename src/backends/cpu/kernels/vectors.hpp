@@ -72,7 +72,8 @@ inline Floats to_floats(Ints values) {
   return __builtin_convertvector(values, Floats);
 }
 
-inline void prefetch(const void* address, int64_t ahead) {
+// As a function of its own, GCC would find that it has no effect and drop the calls.
+ALWAYS_INLINE void prefetch(const void* address, int64_t ahead) {
   __builtin_prefetch(static_cast<const char*>(address) + ahead);
 }
 
