@@ -38,7 +38,7 @@ enum class ValueType : uint32_t {
 std::optional<ElementType> element_type_of(uint32_t type_id);
 std::optional<uint32_t> type_id_of(ElementType type);
 
-// Names a type that ElementType lacks: "IQ4_XS", "IQ4_K (private to ik_llama.cpp)".
+// Names a type that ElementType lacks: "Q4_0_4_4", "IQ4_K (private to ik_llama.cpp)".
 std::string describe_foreign_type(uint32_t type_id);
 
 }  // namespace burro::gguf

@@ -53,7 +53,7 @@ struct Plane {
   static constexpr int mask = (1 << Width) - 1;
 
   static void unpack(const std::byte* __restrict block, BlockCodes& __restrict codes) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int run = 0; run < Count / Run; ++run) {
       const std::byte* bytes = block + At + run / runs_per_byte * Run;
       uint8_t* run_codes = &codes.codes[run * Run];
@@ -67,7 +67,7 @@ struct Plane {
   }
 
   static void pack(const BlockCodes& __restrict codes, std::byte* __restrict block) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int run = 0; run < Count / Run; ++run) {
       std::byte* bytes = block + At + run / runs_per_byte * Run;
 #pragma GCC unroll 4
@@ -83,11 +83,14 @@ struct Plane {
 // eight codes at a time in an integer.
 template <int At>
 struct FifthBits {
+  using Octets = uint64_t __attribute__((vector_size(16)));
+
   static void unpack(const std::byte* __restrict block, BlockCodes& __restrict codes) {
     auto* bytes = reinterpret_cast<std::byte*>(codes.codes.data());
-    for (int index = 0; index < 4; ++index) {
-      const uint64_t bits = spread_bits<4>[static_cast<uint8_t>(block[At + index])];
-      store_unaligned(bytes + 8 * index, load_unaligned<uint64_t>(bytes + 8 * index) | bits);
+    for (int half = 0; half < 2; ++half) {
+      const Octets bits{spread_bits<4>[Bits<At, 8>::get(block, 2 * half)],
+                        spread_bits<4>[Bits<At, 8>::get(block, 2 * half + 1)]};
+      store_unaligned(bytes + 16 * half, load_unaligned<Octets>(bytes + 16 * half) | bits);
     }
   }
 
@@ -102,12 +105,18 @@ struct FifthBits {
 // Codes of two bits, in order.
 template <int At, int Count>
 struct BitPairs {
+  static constexpr auto quads = [] {
+    std::array<uint32_t, 256> table{};
+    for (uint32_t byte = 0; byte < table.size(); ++byte) {
+      table[byte] = (byte | byte << 6 | byte << 12 | byte << 18) & 0x03030303;
+    }
+    return table;
+  }();
+
   static void unpack(const std::byte* __restrict block, BlockCodes& __restrict codes) {
-#pragma GCC unroll 1
+    auto* bytes = reinterpret_cast<std::byte*>(codes.codes.data());
     for (int index = 0; index < Count / 4; ++index) {
-      for (int pair = 0; pair < 4; ++pair) {
-        codes.codes[4 * index + pair] = static_cast<uint8_t>(block[At + index] >> 2 * pair) & 3;
-      }
+      store_unaligned(bytes + 4 * index, quads[Bits<At, 8>::get(block, index)]);
     }
   }
   static void pack(const BlockCodes& codes, std::byte* block) {

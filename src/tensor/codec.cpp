@@ -29,6 +29,12 @@ void expand(const BlockCodes& __restrict codes, float* __restrict values) {
   }
 }
 
+// Inlined into unpack_block, the large formats would make the small ones save registers for them.
+template <class Format>
+[[gnu::noinline]] void unpack_as(const std::byte* block, BlockCodes& codes) {
+  Format::unpack(block, codes);
+}
+
 template <class Format>
 void decode_blocks(const std::byte* source, std::span<float> values) {
   constexpr TypeTraits sizes = traits(Format::type);
@@ -68,7 +74,7 @@ void narrow_all(std::span<const float> values, std::byte* destination) {
 }  // namespace
 
 void unpack_block(ElementType type, const std::byte* block, BlockCodes& codes) {
-  block_layout::with_format(type, [&](auto format) { format.unpack(block, codes); });
+  block_layout::with_format(type, [&](auto format) { unpack_as<decltype(format)>(block, codes); });
 }
 
 void decode(ElementType type, const std::byte* source, std::span<float> values) {

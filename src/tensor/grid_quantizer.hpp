@@ -94,6 +94,16 @@ class GridQuantizer {
     return group;
   }
 
+  // Halves the list until one is left, which vectorises.
+  static float least_of(std::array<float, point_count> numbers) {
+    for (int count = point_count / 2; count > 0; count /= 2) {
+      for (int index = 0; index < count; ++index) {
+        numbers[index] = std::min(numbers[index], numbers[count + index]);
+      }
+    }
+    return numbers[0];
+  }
+
   static int nearest_point(const float* values, float step) {
     const Points& all = points();
     std::array<float, point_count> distances;  // squared, less what all have in common, and scaled
@@ -104,7 +114,7 @@ class GridQuantizer {
       }
       distances[point] = distance;
     }
-    return std::min_element(distances.begin(), distances.end()) - distances.begin();
+    return std::find(distances.begin(), distances.end(), least_of(distances)) - distances.begin();
   }
 
   struct Fit {

@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <map>
+
 #include "formats/checkpoint.hpp"
+#include "formats/gguf_format.hpp"
 #include "support/errors.hpp"
 #include "support/sample_files.hpp"
 #include "support/temporary_folder.hpp"
@@ -113,13 +116,28 @@ TEST_F(Gguf, SaysWhatOtherFilesAre) {
   expect_refusal_of_bytes("hello", "not a GGUF file");
 }
 
+TEST(GgufTypes, HaveTheIdsOfTheGgufPackage) {
+  using enum ElementType;
+  const std::map<uint32_t, ElementType> types{
+      {0, f32},      {1, f16},     {2, q4_0},     {3, q4_1},    {6, q5_0},    {7, q5_1},
+      {8, q8_0},     {10, q2_k},   {11, q3_k},    {12, q4_k},   {13, q5_k},   {14, q6_k},
+      {16, iq2_xxs}, {17, iq2_xs}, {18, iq3_xxs}, {19, iq1_s},  {20, iq4_nl}, {21, iq3_s},
+      {22, iq2_s},   {23, iq4_xs}, {24, i8},      {25, i16},    {26, i32},    {27, i64},
+      {28, f64},     {29, iq1_m},  {30, bf16},    {34, tq1_0},  {35, tq2_0},  {39, mxfp4},
+      {40, nvfp4},   {41, q1_0},   {42, q2_0},    {43, f8_e4m3}};
+  for (const auto& [id, type] : types) {
+    EXPECT_EQ(gguf::element_type_of(id), type);
+    EXPECT_EQ(gguf::type_id_of(type), id);
+  }
+}
+
 TEST_F(Gguf, NamesUnsupportedTypesUnlessOnlySettingsAreWanted) {
   const auto of_type = [](uint32_t id) { return GgufSample{{}, {tensor("w", {256}, id)}}; };
-  expect_refusal(of_type(23), "tensor w has the unsupported type IQ4_XS");
-  expect_refusal(of_type(39), "MXFP4");
+  expect_refusal(of_type(15), "tensor w has the unsupported type Q8_K");
+  expect_refusal(of_type(31), "Q4_0_4_4");
   expect_refusal(of_type(139), "IQ4_K (private to ik_llama.cpp)");
   expect_refusal(of_type(9999), "9999");
-  EXPECT_TRUE(open(of_type(23), CheckpointParts::settings_only).tensors.empty());
+  EXPECT_TRUE(open(of_type(15), CheckpointParts::settings_only).tensors.empty());
 }
 
 TEST_F(Gguf, RefusesImpossibleSettings) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -10,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "reference_blocks.hpp"
 #include "tensor/block_layout.hpp"
 #include "tensor/float16.hpp"
@@ -55,10 +57,11 @@ double relative_error(const std::vector<float>& values, const std::vector<float>
   return std::sqrt(error / total);
 }
 
-class BlockFormat : public ::testing::TestWithParam<ReferenceBlock> {
+class AnyFormat : public ::testing::TestWithParam<ReferenceBlock> {
  protected:
   std::vector<float> decoded_block() const {
-    std::vector<float> values(traits(type).block_elements);
+    std::vector<float> values(block.size() / traits(type).block_bytes *
+                              traits(type).block_elements);
     decode(type, block.data(), values);
     return values;
   }
@@ -67,8 +70,11 @@ class BlockFormat : public ::testing::TestWithParam<ReferenceBlock> {
   const std::vector<std::byte> block = from_hex(GetParam().hex);
 };
 
-TEST_P(BlockFormat, DecodesAsTheGgufPackageDoes) {
-  ASSERT_EQ(block.size(), traits(type).block_bytes);
+class BlockFormat : public AnyFormat {};  // with codes
+class GridFormat : public AnyFormat {};
+
+TEST_P(AnyFormat, DecodesAsTheGgufPackageDoes) {
+  ASSERT_EQ(block.size() % traits(type).block_bytes, 0);
   const std::vector<float> values = decoded_block();
   const std::array samples{values[0], values[1], values[values.size() / 2], values.back()};
   EXPECT_EQ(samples, GetParam().samples);
@@ -79,6 +85,30 @@ TEST_P(BlockFormat, DecodesAsTheGgufPackageDoes) {
   EXPECT_EQ(digest, GetParam().digest);
 }
 
+TEST_P(AnyFormat, DecodesEachBlockOfARowAtAnyAddress) {
+  std::vector<std::byte> row(1 + 2 * block.size());
+  std::copy_backward(block.begin(), block.end(), row.end());
+  const std::vector<float> expected = decoded_block();
+  std::vector<float> values(2 * expected.size(), 1);
+  decode(type, &row[1], values);
+  EXPECT_THAT(std::vector(values.begin(), values.begin() + expected.size()), Each(0));
+  EXPECT_THAT(std::vector(values.begin() + expected.size(), values.end()),
+              ::testing::Pointwise(::testing::NanSensitiveFloatEq(), expected));
+}
+
+TEST_P(GridFormat, IndicesNameTheMagnitudesOfTheCodes) {
+  const CodeFormat format = code_format(type);
+  BlockCodes codes;
+  unpack_block(type, block.data(), codes);
+  for (int index = 0; index < traits(type).block_elements; ++index) {
+    const int point = codes.grid_indices[index / format.grid_elements];
+    const int element = index % format.grid_elements;
+    ASSERT_LT(point, 1 << format.grid_index_bits);
+    const uint32_t number = (grid_codes(type)[point] >> (element % 4 * 8 + element / 4 * 4)) & 15;
+    ASSERT_EQ(codes.codes[index] & ~code_sign_bit, number);
+  }
+}
+
 TEST_P(BlockFormat, CodesMeanWhatTheirFormatSays) {
   const CodeFormat format = code_format(type);
   BlockCodes codes;
@@ -87,11 +117,12 @@ TEST_P(BlockFormat, CodesMeanWhatTheirFormatSays) {
   const std::vector<float> values = decoded_block();
   for (size_t index = 0; index < values.size(); ++index) {
     const size_t group = index / format.group_elements;
-    const float step = half_to_float(codes.scale) * codes.group_scales[group];
+    const float step =
+        format.scale_of(codes.scale) * format.multiplier_of(codes.group_scales[group]);
     const float base =
         format.has_offsets ? half_to_float(codes.offset) * codes.group_offsets[group] : 0;
     ASSERT_LT(codes.codes[index], 1 << format.code_bits);
-    ASSERT_EQ(step * (codes.codes[index] - format.zero_code) + base, values[index]);
+    ASSERT_EQ(step * format.level_of(codes.codes[index]) + base, values[index]);
   }
 }
 
@@ -112,17 +143,40 @@ TEST_P(BlockFormat, PackingUndoesUnpacking) {
 TEST_P(BlockFormat, QuantizesAsWellAsLlamaCpp) {
   // What ggml_quantize_chunk reaches on normally distributed values.
   using enum ElementType;
-  const std::map<ElementType, double> peer_errors{{q4_0, 0.086},  {q4_1, 0.0782},  {q5_0, 0.0427},
-                                                  {q5_1, 0.0378}, {q8_0, 0.00535}, {q4_k, 0.0713},
-                                                  {q5_k, 0.0361}, {q6_k, 0.0177}};
+  const std::map<ElementType, double> peer_errors{
+      {q4_0, 0.086},    {q4_1, 0.0782},   {q5_0, 0.0427}, {q5_1, 0.0378},   {q8_0, 0.00535},
+      {q4_k, 0.0713},   {q5_k, 0.0361},   {q6_k, 0.0177}, {q2_k, 0.297},    {q3_k, 0.151},
+      {iq4_nl, 0.0762}, {iq4_xs, 0.0767}, {mxfp4, 0.115}, {tq2_0, 0.811},   {q2_0, 0.716},
+      {iq2_xxs, 0.344}, {iq2_xs, 0.3},    {iq2_s, 0.266}, {iq3_xxs, 0.212}, {iq3_s, 0.167}};
   const std::vector<float> values = normal_values(1 << 16);
   EXPECT_LT(relative_error(values, round_trip(type, values)), peer_errors.at(type) * 1.02);
 }
 
 TEST_P(BlockFormat, KeepsConstantBlocks) {
-  for (const float value : {0.0F, 1.0F, -0.37F, 60000.0F}) {
-    EXPECT_THAT(round_trip(type, std::vector(256, value)),
-                Each(FloatNear(value, std::abs(value) / 500)));
+  // Powers of two are coarse scales, and not every grid has a point of large, equal magnitudes.
+  const bool is_coarse = type == ElementType::mxfp4 || code_format(type).grid_elements != 0;
+  EXPECT_THAT(round_trip(type, std::vector(256, 0.0F)), Each(0));
+  for (const float value : {1.0F, -0.37F, 60000.0F}) {
+    const std::vector values(256, value);
+    EXPECT_LT(relative_error(values, round_trip(type, values)), is_coarse ? 0.35 : 0.002) << value;
+  }
+}
+
+// Three grids have no point with only their largest magnitude.
+TEST(Codec, ConstantBlocksGetTheFurthestCode) {
+  using enum ElementType;
+  const std::map<ElementType, int> furthest_levels{
+      {q4_0, -8},  {q4_1, 15},  {q5_0, -16}, {q5_1, 31},   {q8_0, -127},   {q4_k, 15},
+      {q5_k, 31},  {q6_k, -32}, {q2_k, 3},   {q3_k, -4},   {iq4_nl, -127}, {iq4_xs, -127},
+      {mxfp4, 12}, {tq2_0, 2},  {q2_0, 2},   {iq2_xs, 43}, {iq2_s, 43}};
+  for (const auto& [type, level] : furthest_levels) {
+    std::vector<std::byte> bytes(traits(type).block_bytes);
+    encode(type, std::vector(traits(type).block_elements, 1.5F), bytes.data());
+    BlockCodes codes;
+    unpack_block(type, bytes.data(), codes);
+    for (int index = 0; index < traits(type).block_elements; ++index) {
+      ASSERT_EQ(code_format(type).level_of(codes.codes[index]), level) << traits(type).name;
+    }
   }
 }
 
@@ -139,8 +193,10 @@ TEST_P(BlockFormat, SaturatesHugeValues) {
   values[0] = std::numeric_limits<float>::infinity();
   values[200] = -std::numeric_limits<float>::max();
   const std::vector<float> decoded = round_trip(type, values);
-  EXPECT_NEAR(decoded[0], largest_half, largest_half / 20);
-  EXPECT_NEAR(decoded[200], -largest_half, largest_half / 20);
+  // A grid has no zeros to put beside a huge value, so the best fit shrinks it.
+  const float tolerance = largest_half * (code_format(type).grid_elements != 0 ? 0.6F : 0.05F);
+  EXPECT_NEAR(decoded[0], largest_half, tolerance);
+  EXPECT_NEAR(decoded[200], -largest_half, tolerance);
 }
 
 TEST_P(BlockFormat, StaysFiniteForValuesOfAnySize) {
@@ -154,10 +210,61 @@ TEST_P(BlockFormat, StaysFiniteForValuesOfAnySize) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(All, BlockFormat, ::testing::ValuesIn(testing::reference_blocks),
-                         [](const auto& test) {
-                           return std::string(traits(test.param.type).name);
-                         });
+template <class Predicate>
+auto blocks_of(Predicate is_wanted) {
+  std::vector<ReferenceBlock> blocks(testing::reference_blocks.begin(),
+                                     testing::reference_blocks.end());
+  std::erase_if(blocks, [&](const ReferenceBlock& block) { return !is_wanted(block.type); });
+  return ::testing::ValuesIn(blocks);
+}
+
+bool has_grid(ElementType type) {
+  return has_codes(type) && code_format(type).grid_elements != 0;
+}
+
+std::string type_name(const ::testing::TestParamInfo<ReferenceBlock>& test) {
+  return std::string(traits(test.param.type).name);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, AnyFormat, blocks_of(is_quantized), type_name);
+INSTANTIATE_TEST_SUITE_P(All, BlockFormat, blocks_of(has_codes), type_name);
+INSTANTIATE_TEST_SUITE_P(All, GridFormat, blocks_of(has_grid), type_name);
+
+TEST(Codec, EveryQuantizedTypeHasAReferenceBlock) {
+  EXPECT_EQ(std::count_if(type_table.begin(), type_table.end(),
+                          [](const TypeTraits& entry) { return is_quantized(entry.type); }),
+            testing::reference_blocks.size());
+}
+
+TEST(Codec, GridsAreThoseOfTheGgufPackage) {
+  const auto digest_of = [](ElementType type, size_t entries) {
+    uint64_t digest = 0;
+    for (const uint32_t word : std::span(grid_codes(type), entries)) {
+      digest = (digest * 31 + word) % 4294967291;
+    }
+    return digest;
+  };
+  EXPECT_EQ(digest_of(ElementType::iq2_xxs, 256), 4239457955);
+  EXPECT_EQ(digest_of(ElementType::iq2_xs, 512), 2979990938);
+  EXPECT_EQ(digest_of(ElementType::iq2_s, 1024), 3408035402);
+  EXPECT_EQ(digest_of(ElementType::iq3_xxs, 256), 3689787758);
+  EXPECT_EQ(digest_of(ElementType::iq3_s, 512), 418044381);
+  EXPECT_EQ(digest_of(ElementType::iq1_s, 2048), 1838810719);
+}
+
+TEST(Codec, TernaryValuesStayAsTheyAre) {
+  std::vector<float> values = normal_values(256);
+  for (float& value : values) {
+    value = std::abs(value) < 0.01F ? 0 : std::copysign(0.375F, value);
+  }
+  EXPECT_EQ(round_trip(ElementType::tq2_0, values), values);
+  EXPECT_EQ(round_trip(ElementType::q2_0, values), values);
+}
+
+TEST(Codec, NamesATypeThatItCannotWrite) {
+  EXPECT_THAT([] { round_trip(ElementType::iq1_s, normal_values(256)); },
+              ::testing::ThrowsMessage<Error>(::testing::HasSubstr("IQ1_S")));
+}
 
 TEST(Codec, FloatTypesKeepTheirPrecision) {
   const std::vector<float> values{1.0F, -3.14159274F, 0.1F};
