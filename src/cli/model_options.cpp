@@ -45,6 +45,25 @@ bool rounds_well(ElementType type) {
   return format.grid_elements == 0 && (format.code_bits > 2 || format.has_offsets);
 }
 
+// In any case. A mixture such as q4_k_m stands for its base type.
+ElementType parse_weight_type(const std::string& text) {
+  std::string name = in_lower_case(text);
+  if (name.ends_with("_k_s") || name.ends_with("_k_m") || name.ends_with("_k_l")) {
+    name.erase(name.rfind('_'));
+  }
+  std::string known;
+  for (const TypeTraits& candidate : all_element_types()) {
+    if (rounds_well(candidate.type)) {
+      const std::string candidate_name = in_lower_case(std::string(candidate.name));
+      if (candidate_name == name) {
+        return candidate.type;
+      }
+      known += (known.empty() ? "" : ", ") + candidate_name;
+    }
+  }
+  throw UsageError(fmt::format("'{}' is not one of {}", text, known));
+}
+
 ElementType parse_cache_type(const std::string& text) {
   const std::string name = in_lower_case(text);
   if (name == "q8" || name == "q8_0") {
@@ -94,24 +113,6 @@ void add_engine_options(Options& options, ModelOptions& model, const char* conte
        .variable = "BURRO_CACHE_TYPE"});
   options.flag("--precise", model.precise, "Keep activations and cache in float32").variable =
       "BURRO_PRECISE";
-}
-
-ElementType parse_weight_type(const std::string& text) {
-  std::string name = in_lower_case(text);
-  if (name.ends_with("_k_s") || name.ends_with("_k_m") || name.ends_with("_k_l")) {
-    name.erase(name.rfind('_'));
-  }
-  std::string known;
-  for (const TypeTraits& candidate : all_element_types()) {
-    if (rounds_well(candidate.type)) {
-      const std::string candidate_name = in_lower_case(std::string(candidate.name));
-      if (candidate_name == name) {
-        return candidate.type;
-      }
-      known += (known.empty() ? "" : ", ") + candidate_name;
-    }
-  }
-  throw UsageError(fmt::format("'{}' is not one of {}", text, known));
 }
 
 }  // namespace burro::cli

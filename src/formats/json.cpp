@@ -89,23 +89,6 @@ std::string reason_in(std::string message, const std::string& last_token) {
   return dash == std::string::npos ? "a number is out of range" : message.substr(dash + 3);
 }
 
-// Names the slips that people make in a file they edit; `text` ends with the offending character.
-std::optional<std::string> common_mistake(std::string_view text) {
-  if (text.ends_with('/') || text.ends_with('#')) {
-    return "remove the comment";
-  }
-  if (text.ends_with('`')) {
-    return "remove the code fence";
-  }
-  if (text.ends_with('}') || text.ends_with(']')) {
-    const std::string_view before = text.substr(0, text.size() - 1);
-    if (before.substr(0, before.find_last_not_of(" \t\r\n") + 1).ends_with(',')) {
-      return fmt::format("remove the comma before '{}'", text.back());
-    }
-  }
-  return std::nullopt;
-}
-
 // Receives the parser's events. The library's own builder searches an ordered object from its
 // start for every key, which takes minutes on a vocabulary.
 class Builder final : public Json::json_sax_t {
@@ -142,7 +125,7 @@ class Builder final : public Json::json_sax_t {
     const std::string_view text = standard_.text;
     std::string reason = reason_in(error.what(), last_token);
     if (!reason.starts_with("invalid string")) {
-      reason = common_mistake(text.substr(0, bytes_read)).value_or(reason);
+      reason = common_json_mistake(text.substr(0, bytes_read)).value_or(reason);
     }
     reject(origin_, text.substr(0, bytes_read - 1), reason);
   }
@@ -247,6 +230,22 @@ void flatten(const Json& container, std::string& key, Metadata& settings) {
 }
 
 }  // namespace
+
+std::optional<std::string> common_json_mistake(std::string_view text) {
+  if (text.ends_with('/') || text.ends_with('#')) {
+    return "remove the comment";
+  }
+  if (text.ends_with('`')) {
+    return "remove the code fence";
+  }
+  if (text.ends_with('}') || text.ends_with(']')) {
+    const std::string_view before = text.substr(0, text.size() - 1);
+    if (before.substr(0, before.find_last_not_of(" \t\r\n") + 1).ends_with(',')) {
+      return fmt::format("remove the comma before '{}'", text.back());
+    }
+  }
+  return std::nullopt;
+}
 
 Json parse_json(std::string_view text, std::string_view origin) {
   if (text.empty()) {

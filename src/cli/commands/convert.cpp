@@ -5,6 +5,18 @@
 
 namespace burro::cli {
 
+namespace {
+
+ElementType parse_float_type(const std::string& text) {
+  const std::optional<ElementType> type = find_element_type(text);
+  if (!type || !is_float(*type)) {
+    throw UsageError(fmt::format("'{}' is not one of f32, f16, bf16", text));
+  }
+  return *type;
+}
+
+}  // namespace
+
 void convert_command(Options& options) {
   std::string name;
   std::string output;
@@ -12,7 +24,7 @@ void convert_command(Options& options) {
   add_model_name(options, name);
   options.text("-o,--output", "FILE", output, "The GGUF file").required = true;
   options.add({"--type", "TYPE", "f32, f16 or bf16 (default: the model's own)",
-               [&](const std::string& text) { type = parse_weight_type(text); }});
+               [&](const std::string& text) { type = parse_float_type(text); }});
   options.parse();
 
   convert_to_gguf(open_model_files(name), output, type);

@@ -102,7 +102,11 @@ std::string as_key_part(std::string name) {
 std::optional<ChatTemplate> load_chat_template(const Checkpoint& checkpoint,
                                                const std::optional<fs::path>& override_file) {
   if (override_file) {
-    return ChatTemplate(read_template(*override_file), read_special_token_texts(checkpoint));
+    const TemplateSource source = read_template(*override_file);
+    if (source.text.empty()) {
+      fail("the chat template {} is empty", source.origin);
+    }
+    return ChatTemplate(source, read_special_token_texts(checkpoint));
   }
   const NamedTemplates templates = templates_of(checkpoint);
   if (templates.empty()) {

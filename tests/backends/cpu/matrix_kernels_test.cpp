@@ -185,7 +185,7 @@ TEST_P(MatrixKernelsTest, ATokensBitsDoNotDependOnItsCompany) {
   }
 }
 
-// A row of one repeated value has the code furthest from the zero code throughout. With one zero in
+// A row of 1.5 or of -1.5 has the code furthest from the zero code throughout. With one zero in
 // each group, a type with offsets has its highest code nearly throughout.
 TEST_P(MatrixKernelsTest, ExtremeCodesAndInputsDoNotOverflow) {
   constexpr int64_t columns = 512;
@@ -193,7 +193,7 @@ TEST_P(MatrixKernelsTest, ExtremeCodesAndInputsDoNotOverflow) {
   for (int row = 0; row < bundle_rows; ++row) {
     for (int column = 0; column < columns; ++column) {
       const bool is_zero = row % 4 >= 2 && column % chunk_columns == row / 4;
-      weights.push_back(is_zero ? 0 : 1 - 2 * (row % 2));
+      weights.push_back(is_zero ? 0 : 1.5F - 3 * (row % 2));
     }
   }
   const Weight matrix =

@@ -97,6 +97,8 @@ TEST(ChatRequest, NamesWhatIsWrong) {
   expect_refusal("", "line 1");
   expect_refusal("{\n\"messages\": [,]}", "line 2");
   expect_refusal(std::string(100'000, '['), "nests deeper");
+  expect_refusal(R"({"messages": [1,]})", "remove the comma");
+  expect_refusal("```json", "remove the code fence");
   expect_refusal("[]", "expected an object");
   expect_refusal("{}", "at least one message");
   expect_refusal(R"({"messages": "Hi"})", "\"messages\" must be a list");

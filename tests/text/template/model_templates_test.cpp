@@ -67,6 +67,8 @@ TEST_F(FolderTemplate, NamesTheFileAtFault) {
   folder.write("tokenizer_config.json", R"({"chat_template": "\n{{ }}"})");
   EXPECT_THAT(loading, fails_with("chat_template in", "tokenizer_config.json, line 2"));
   EXPECT_THAT([&] { load_chat_template(checkpoint, "absent.jinja"); }, fails_with("absent.jinja"));
+  EXPECT_THAT([&] { load_chat_template(checkpoint, folder.write("blank.jinja", "")); },
+              fails_with("blank.jinja is empty"));
 }
 
 TEST_F(FolderTemplate, SurvivesConversionToGguf) {

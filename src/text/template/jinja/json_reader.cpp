@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "formats/json.hpp"
 #include "text/template/jinja/json.hpp"
 #include "text/template/jinja/objects.hpp"
 
@@ -15,6 +16,8 @@ constexpr size_t max_json_depth = max_value_depth / 2;
 // Builds values from the parser's events. nlohmann's own ordered objects take quadratic time.
 class Reader : public nlohmann::json::json_sax_t {
  public:
+  explicit Reader(std::string_view text) : text_(text) {}
+
   const Value& result() const { return result_; }
 
   bool null() override { return add(None()); }
@@ -47,12 +50,17 @@ class Reader : public nlohmann::json::json_sax_t {
     return true;
   }
 
-  bool parse_error(size_t /*position*/, const std::string& /*token*/,
+  bool parse_error(size_t bytes_read, const std::string& /*token*/,
                    const nlohmann::json::exception& error) override {
     // Without the library's error code in front and its quotation, of any length, behind.
     std::string_view message = error.what();
     message.remove_prefix(message.find(' ') + 1);
-    fail("{}", message.substr(0, message.find("; last read")));
+    message = message.substr(0, message.find("; last read"));
+    const auto mistake = common_json_mistake(text_.substr(0, bytes_read));
+    if (mistake && message.find("invalid string") == std::string_view::npos) {
+      fail("{}: {}", message.substr(0, message.find(':')), *mistake);
+    }
+    fail("{}", message);
   }
 
  private:
@@ -89,6 +97,7 @@ class Reader : public nlohmann::json::json_sax_t {
     return add(std::move(value));
   }
 
+  std::string_view text_;
   std::vector<Container> containers_;
   Value result_;
 };
@@ -96,7 +105,7 @@ class Reader : public nlohmann::json::json_sax_t {
 }  // namespace
 
 Value parse_json(std::string_view text, std::string_view origin) {
-  Reader reader;
+  Reader reader(text);
   try {
     nlohmann::json::sax_parse(text, &reader);
   } catch (const Error& error) {
