@@ -1,16 +1,24 @@
-# From the bottom up: a folder may use only those on the lines above its own.
-set(layers
-    base
-    platform tensor
-    formats graph
-    backends/cpu blocks text/tokenizer text/template hub
-    models
-    engine
-    toolchain
-    api
-    cli)
-foreach(layer IN LISTS layers)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
-endforeach()
+# From the bottom up: a folder may use only those in the groups above its own.
+add_subdirectory(base)
+
+add_subdirectory(platform)
+add_subdirectory(tensor)
+
+add_subdirectory(formats)
+add_subdirectory(graph)
+
+add_subdirectory(backends/cpu)
+add_subdirectory(blocks)
+add_subdirectory(hub)
+add_subdirectory(text/template)
+add_subdirectory(text/tokenizer)
+
+add_subdirectory(models)
+
+add_subdirectory(engine)
+
+add_subdirectory(toolchain)
+
+add_subdirectory(api)
+
+add_subdirectory(cli)

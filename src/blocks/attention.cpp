@@ -89,14 +89,20 @@ Heads read_heads(Settings& settings, std::optional<int64_t> usual_size) {
 void limit_context_to_window(Settings& settings) {
   const int64_t window = settings.find<int64_t>(keys::window).value_or(0);
   if (window > 0) {
-    settings.keep(keys::context_length, std::min(window, settings.kept_size(keys::context_length)));
+    settings.keep(keys::window, window);
   }
 }
 
 void limit_context_if_window_is_used(Settings& settings) {
-  if (settings.find<bool>(keys::uses_window).value_or(false)) {
+  if (settings.is_gguf() || settings.find<bool>(keys::uses_window).value_or(false)) {
     limit_context_to_window(settings);
   }
+}
+
+int64_t usable_context(const Settings& settings) {
+  const int64_t context = settings.kept_size(keys::context_length);
+  return settings.has_kept(keys::window) ? std::min(context, settings.kept_size(keys::window))
+                                         : context;
 }
 
 ValueId AttentionBlock::operator()(const Scope& layer, ValueId input) const {

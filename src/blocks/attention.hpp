@@ -25,6 +25,9 @@ void limit_context_to_window(Settings& settings);
 // The same for models whose settings give a window even when they use none.
 void limit_context_if_window_is_used(Settings& settings);
 
+// The model's context, or its window if that is shorter.
+int64_t usable_context(const Settings& settings);
+
 // Causal self-attention with grouped heads.
 struct AttentionBlock {
   Heads heads;

@@ -1,21 +1,51 @@
 #include "blocks/embedding.hpp"
 
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
 namespace burro {
 namespace {
 
 constexpr int64_t max_vocabulary = int64_t{1} << 24;
 
-ValueId token_matrix(const Scope& model, const TensorName& name) {
-  const int64_t rows = model.tensors.length(model.weight_of(tensors::token_embedding));
+// A tied folder may store the one matrix under either name, or under both.
+TensorId stored_embedding(const Scope& model) {
+  const TensorId usual = model.weight_of(tensors::token_embedding);
+  const TensorId head = model.weight_of(tensors::output);
+  const bool is_tied = model.settings.find<bool>(keys::tied_head).value_or(false);
+  return is_tied && !model.tensors.has(usual) && model.tensors.has(head) ? head : usual;
+}
+
+Weight token_matrix(const Scope& model, const TensorId& id) {
+  const int64_t rows = model.tensors.length(stored_embedding(model));
   const int64_t vocabulary = model.settings.size(keys::vocabulary, rows, max_vocabulary);
-  return model.constant(model.weight_of(name), {vocabulary, model.settings.size(keys::width)});
+  return model.tensors.take(id, {vocabulary, model.settings.size(keys::width)});
+}
+
+// The weights have one shape.
+bool have_same_bytes(const Weight& left, const Weight& right) {
+  constexpr int64_t step_rows = 1024;
+  std::vector<std::byte> left_scratch;
+  std::vector<std::byte> right_scratch;
+  bool same = left.type() == right.type();
+  for (int64_t row = 0; same && row < left.rows(); row += step_rows) {
+    const int64_t count = std::min(step_rows, left.rows() - row);
+    same = std::memcmp(left.read_rows(row, count, left_scratch).data(),
+                       right.read_rows(row, count, right_scratch).data(),
+                       count * left.row_bytes()) == 0;
+    left.release_rows(row, count);
+    right.release_rows(row, count);
+  }
+  return same;
 }
 
 }  // namespace
 
 ValueId embed_tokens(const Scope& model) {
-  const ValueId table = token_matrix(model, tensors::token_embedding);
-  return model.graph.gather(table, model.graph.tokens());
+  const Weight table = token_matrix(model, stored_embedding(model));
+  model.tensors.keep(model.weight_of(tensors::token_embedding), table);
+  return model.graph.gather(model.graph.constant(table), model.graph.tokens());
 }
 
 ValueId embed_positions(const Scope& model) {
@@ -26,11 +56,19 @@ ValueId embed_positions(const Scope& model) {
 }
 
 ValueId output_head(const Scope& model, ValueId input, bool tied_by_default) {
-  const bool may_tie = model.settings.is_gguf() ||
-                       model.settings.find<bool>(keys::tied_head).value_or(tied_by_default);
-  const bool is_tied = may_tie && !model.tensors.has(model.weight_of(tensors::output));
-  return model.graph.matmul(
-      input, token_matrix(model, is_tied ? tensors::token_embedding : tensors::output));
+  const TensorId id = model.weight_of(tensors::output);
+  const bool is_tied = model.settings.is_gguf()
+                           ? !model.tensors.has(id)
+                           : model.settings.find<bool>(keys::tied_head).value_or(tied_by_default);
+  Weight head = token_matrix(model, stored_embedding(model));
+  if (!is_tied || model.tensors.has(id)) {
+    const Weight own = token_matrix(model, id);
+    if (!is_tied || !have_same_bytes(own, head)) {
+      model.tensors.keep(id, own);
+      head = own;
+    }
+  }
+  return model.graph.matmul(input, model.graph.constant(head));
 }
 
 }  // namespace burro

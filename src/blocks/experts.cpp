@@ -78,6 +78,14 @@ ValueId shared_share(const Scope& layer, ValueId input) {
   return layer.graph.activate(logit, Activation::sigmoid);
 }
 
+// Early GGUF files give only the width of all chosen experts together.
+int64_t qwen_expert_width(Settings& settings) {
+  if (settings.is_gguf() && !settings.find<int64_t>(keys::expert_width)) {
+    return settings.size(keys::feed_forward_width) / settings.size(keys::chosen_experts);
+  }
+  return settings.size(keys::expert_width);
+}
+
 }  // namespace
 
 ValueId ExpertsBlock::operator()(const Scope& layer, ValueId input) const {
@@ -101,13 +109,16 @@ ValueId ExpertsBlock::operator()(const Scope& layer, ValueId input) const {
   return graph.add(mixed, graph.multiply(common, shared_share(layer, input)));
 }
 
-ExpertsBlock read_experts(Settings& settings, const Key& inner_width_key, bool renormalizes) {
+ExpertsBlock read_experts(Settings& settings, int64_t inner_width, bool renormalizes) {
   require_silu(settings);
+  if (settings.find<double>(keys::expert_scale) != 0.0) {
+    settings.require(keys::expert_scale, 1.0);
+  }
   const int64_t experts = settings.size(keys::experts, std::nullopt, max_experts);
   return {
       .experts = experts,
       .chosen = settings.size(keys::chosen_experts, std::nullopt, std::min(experts, max_chosen)),
-      .inner_width = settings.size(inner_width_key),
+      .inner_width = inner_width,
       .renormalizes = renormalizes,
   };
 }
@@ -121,7 +132,7 @@ ExpertsBlock read_qwen_experts(Settings& settings, bool gguf_renormalizes) {
   if (renormalizes != gguf_renormalizes) {
     settings.keep(keys::renormalizes, renormalizes);
   }
-  ExpertsBlock block = read_experts(settings, keys::expert_width, renormalizes);
+  ExpertsBlock block = read_experts(settings, qwen_expert_width(settings), renormalizes);
   settings.size(keys::feed_forward_width, block.inner_width);  // unused, but GGUF's readers ask
   return block;
 }

@@ -20,8 +20,7 @@ struct ExpertsBlock {
   ValueId operator()(const Scope& layer, ValueId input) const;
 };
 
-// `inner_width_key` gives one expert's width.
-ExpertsBlock read_experts(Settings& settings, const Key& inner_width_key, bool renormalizes);
+ExpertsBlock read_experts(Settings& settings, int64_t inner_width, bool renormalizes);
 
 // The same for Qwen's models, whose settings say whether they renormalise.
 ExpertsBlock read_qwen_experts(Settings& settings, bool gguf_renormalizes);

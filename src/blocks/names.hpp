@@ -39,6 +39,7 @@ constexpr Key expert_width{"expert_feed_forward_length", {"moe_intermediate_size
 constexpr Key shared_expert_width{"expert_shared_feed_forward_length",
                                   {"shared_expert_intermediate_size"}};
 constexpr Key renormalizes{"expert_weights_norm", {"norm_topk_prob"}};
+constexpr Key expert_scale{"expert_weights_scale", {}};
 constexpr Key expert_layer_step{"", {"decoder_sparse_step"}};
 constexpr Key dense_layers{"", {"mlp_only_layers"}};
 

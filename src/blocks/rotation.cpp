@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/log.hpp"
+
 namespace burro {
 namespace {
 
@@ -21,7 +23,9 @@ namespace {
 constexpr Key base_key{"rope.freq_base",
                        {"rope_scaling.rope_theta", "rope_parameters.rope_theta", "rope_theta"}};
 constexpr Key width_key{"rope.dimension_count", {}};
-constexpr Key fraction_key{"", {"rope_parameters.partial_rotary_factor", "partial_rotary_factor"}};
+constexpr Key fraction_key{"",
+                           {"rope_scaling.partial_rotary_factor",
+                            "rope_parameters.partial_rotary_factor", "partial_rotary_factor"}};
 constexpr Key kind_key{"rope.scaling.type",
                        {"rope_scaling.rope_type", "rope_scaling.type", "rope_parameters.rope_type",
                         "rope_parameters.type"}};
@@ -35,6 +39,7 @@ constexpr Key yarn_slow_key = ROPE_KEY("rope.scaling.yarn_beta_slow", "beta_slow
 constexpr Key yarn_rounds_key = ROPE_KEY("rope.scaling.yarn_truncate", "truncate");
 constexpr Key yarn_amplitude_key = ROPE_KEY("rope.scaling.yarn_attn_factor", "attention_factor");
 constexpr Key yarn_multiplier_key = ROPE_KEY("rope.scaling.yarn_log_multiplier", "mscale_all_dim");
+constexpr Key yarn_blend_key{"rope.scaling.yarn_ext_factor", {}};
 constexpr Key amplitude_key{"rope.scaling.attn_factor", {}};
 
 // GGUF stores Llama 3's scaling as a tensor of divisors, not as these.
@@ -105,14 +110,24 @@ void scale_as_llama3(const Scope& model, Frequencies& frequencies) {
                      Weight::from_floats("rope divisors", {std::ssize(divisors)}, divisors));
 }
 
+void refuse_yarn_variants(const Settings& settings) {
+  settings.require(yarn_rounds_key, true);
+  settings.require(yarn_blend_key, 1.0);
+  settings.require_absent(yarn_multiplier_key);
+  // llama.cpp's converter also fills this key from "attn_factor", which transformers does not read.
+  if (settings.is_gguf() && settings.find<double>(yarn_amplitude_key)) {
+    log::warn("{} is not applied, as in llama.cpp", yarn_amplitude_key.gguf);
+  } else {
+    settings.require_absent(yarn_amplitude_key);
+  }
+}
+
 void scale_as_yarn(Settings& settings, Frequencies& frequencies) {
   constexpr double usual_fast_turns = 32;
   constexpr double usual_slow_turns = 1;
   constexpr double amplitude_slope = 0.1;
   constexpr double narrowest_ramp = 0.001;
-  settings.require(yarn_rounds_key, true);
-  settings.require_absent(yarn_amplitude_key);
-  settings.require_absent(yarn_multiplier_key);
+  refuse_yarn_variants(settings);
   settings.keep(kind_key, std::string("yarn"));
   const double factor = settings.number(factor_key);
   const int64_t length = trained_length(settings, trained_length_key);
@@ -170,6 +185,10 @@ Rotation read_rotation(const Scope& model, int64_t head_size, Pairing gguf_pairi
   }
   Frequencies frequencies = plain_frequencies(settings.number(base_key, usual_base), width);
   apply_scaling(model, frequencies);
+
+  if (!std::ranges::all_of(frequencies.values, [](float value) { return std::isfinite(value); })) {
+    settings.refuse(base_key, "and its scaling give frequencies that are not finite");
+  }
 
   const Weight values = Weight::from_floats("rope frequencies", {width / 2}, frequencies.values);
   const ValueId table = model.graph.rotation_table({

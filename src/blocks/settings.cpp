@@ -40,8 +40,8 @@ int64_t Settings::size(const Key& key, std::optional<int64_t> fallback, int64_t 
 double Settings::number(const Key& key, std::optional<double> fallback) {
   const double value = fallback ? find<double>(key).value_or(*fallback)
                                 : checkpoint_.settings.get<double>(spelling(key));
-  if (!(value > 0) || !std::isfinite(static_cast<float>(value))) {
-    refuse(key, "must be a positive number");
+  if (!(value > 0) || !std::isnormal(static_cast<float>(value))) {
+    refuse(key, "must be a positive number in the range of a float");
   }
   keep(key, value);
   return value;

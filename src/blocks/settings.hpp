@@ -47,6 +47,7 @@ class Settings {
 
   void keep(const Key& key, MetadataValue value);
   int64_t kept_size(const Key& key) const { return kept_.get<int64_t>(gguf_key(key)); }
+  bool has_kept(const Key& key) const { return kept_.lookup(gguf_key(key)) != nullptr; }
   const Metadata& kept() const { return kept_; }
 
  private:

@@ -10,7 +10,7 @@ Branch read_feed_forward(Settings& settings) {
   if (settings.find<int64_t>(keys::experts).value_or(0) == 0) {
     return read_swiglu(settings);
   }
-  return read_experts(settings, keys::feed_forward_width, /*renormalizes=*/true);
+  return read_experts(settings, settings.size(keys::feed_forward_width), /*renormalizes=*/true);
 }
 
 ValueId build(const Scope& model) {

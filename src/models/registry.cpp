@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "blocks/attention.hpp"
 #include "models/architecture.hpp"
 
 namespace burro {
@@ -51,7 +52,7 @@ ModelDescription describe_model(const Checkpoint& checkpoint) {
   return {
       .architecture = std::string(architecture.name),
       .graph = builder.finish(logits),
-      .context_length = settings.kept_size(keys::context_length),
+      .context_length = usable_context(settings),
       .vocabulary_size = vocabulary_size,
       .gguf_settings = settings.kept(),
       .gguf_tensors = tensors.kept(),

@@ -21,7 +21,7 @@ struct ModelDescription {
 };
 
 // Finds the checkpoint's architecture, checks every setting and shape, and builds the graph.
-// It reads no weights.
+// It reads no matrix, except to compare two that are said to be tied.
 ModelDescription describe_model(const Checkpoint& checkpoint);
 
 }  // namespace burro

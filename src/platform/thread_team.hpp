@@ -32,7 +32,7 @@ class ThreadTeam {
   void for_each(int64_t count, Task task);
 
  private:
-  struct Range {
+  struct alignas(int64_t) Range {
     int32_t begin = 0;
     int32_t end = 0;
   };

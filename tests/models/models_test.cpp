@@ -155,6 +155,35 @@ TEST(Models, OpenABaseModelWithItsMaskBuffers) {
   EXPECT_LT(fixture.error_on_cpu(base), error_limit);
 }
 
+TEST(Models, HoldATiedMatrixOnceUnderAnyOfItsNames) {
+  const Fixture fixture("qwen2");
+  Checkpoint checkpoint = fixture.checkpoint();
+  const size_t tensor_count = checkpoint.tensors.size();
+  const std::string embedding = "model.embed_tokens.weight";
+  const Shape shape = checkpoint.tensors.at(embedding).shape();
+  checkpoint.tensors.emplace("lm_head.weight", random_weight("another", shape));
+  EXPECT_EQ(describe_model(checkpoint).gguf_tensors.size(), tensor_count + 1);
+
+  checkpoint.tensors.at("lm_head.weight") = random_weight(embedding, shape);
+  EXPECT_EQ(describe_model(checkpoint).gguf_tensors.size(), tensor_count);
+  checkpoint.tensors.erase(embedding);
+  EXPECT_EQ(describe_model(checkpoint).gguf_tensors.size(), tensor_count);
+  EXPECT_LT(fixture.error_on_cpu(checkpoint), error_limit);
+}
+
+TEST(Models, OpenEarlyGgufFilesOfQwensExperts) {
+  const Fixture fixture("qwen2moe");
+  Checkpoint early = fixture.as_gguf();
+  const Metadata settings = std::exchange(early.settings, {});
+  for (const auto& [key, value] : settings.entries()) {
+    if (key != "qwen2moe.expert_feed_forward_length") {
+      early.settings.set(key, value);
+    }
+  }
+  early.settings.set("qwen2moe.feed_forward_length", int64_t{3} * 40);
+  EXPECT_LT(fixture.error_on_cpu(early), error_limit);
+}
+
 TEST(Models, RefuseByNameWhatWouldChangeTheAnswer) {
   EXPECT_THAT(describing("llama", R"({"model_type": "t9"})"), fails_with("\"t9\"", "qwen3"));
   EXPECT_THAT(describing("llama", R"({"hidden_act": "relu"})"),
@@ -178,11 +207,16 @@ TEST(Models, RefuseSettingsOutOfRange) {
   EXPECT_THAT(describing("llama", R"({"hidden_size": null})"), fails_with("hidden_size"));
   EXPECT_THAT(describing("llama", R"({"head_dim": 15})"), fails_with("head_dim = 15", "even"));
   EXPECT_THAT(describing("llama", R"({"rms_norm_eps": -1})"), fails_with("rms_norm_eps = -1"));
+  EXPECT_THAT(describing("llama", R"({"rope_parameters": {"rope_theta": 1e-50}})"),
+              fails_with("rope_theta = 1e-50"));
 }
 
 TEST(Models, KnowTheContextInWhichTheyAreExact) {
   EXPECT_EQ(describing("mistral", "{}")().context_length, 512);
-  EXPECT_EQ(describing("mistral", R"({"sliding_window": 100})")().context_length, 100);
+  const ModelDescription windowed = describing("mistral", R"({"sliding_window": 100})")();
+  EXPECT_EQ(windowed.context_length, 100);
+  EXPECT_EQ(windowed.gguf_settings.get<int64_t>("llama.context_length"), 512);
+  EXPECT_EQ(windowed.gguf_settings.get<int64_t>("llama.attention.sliding_window"), 100);
   EXPECT_EQ(describing("qwen2", R"({"sliding_window": 100})")().context_length, 512);
   EXPECT_EQ(describing("qwen2-yarn", R"({"max_position_embeddings": 128})")().context_length, 512);
 }

@@ -15,9 +15,10 @@ bool needs_every_token(const Node& node, const std::vector<bool>& feeds_state) {
 
 std::vector<bool> values_that_feed_state(const Graph& graph) {
   std::vector<bool> feeds_state(graph.values.size());
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (needs_every_token(*node, feeds_state)) {
-      for (const ValueId input : inputs_of(node->op)) {
+  for (size_t left = graph.nodes.size(); left > 0; --left) {
+    const Node& node = graph.nodes[left - 1];
+    if (needs_every_token(node, feeds_state)) {
+      for (const ValueId input : inputs_of(node.op)) {
         feeds_state[input] = true;
       }
     }
