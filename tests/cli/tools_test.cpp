@@ -59,6 +59,11 @@ TEST_F(Tools, PerplexityComparesAQuantizedModelWithItsSource) {
   EXPECT_EQ(compared["reference_perplexity"], alone["perplexity"]);
   EXPECT_GT(compared["kl"], 0);
   EXPECT_LT(compared["kl"], 0.05);
+
+  const auto byte_cache = nlohmann::json::parse(
+      output_of(perplexity + Arguments{"--cache-type", "q8", "--against", model}));
+  EXPECT_EQ(byte_cache["reference_perplexity"], alone["perplexity"]);
+  EXPECT_GT(byte_cache["kl"], 0);
 }
 
 TEST_F(Tools, BenchReportsRatesAndSkipsEmptyParts) {

@@ -34,9 +34,24 @@ def llama_cpp(program, *arguments):
     return run(setting("LLAMA_CPP_BIN") / program, *arguments)
 
 
-def convert_with_llama_cpp(folder, output, tensor_type="f32"):
+# The converter recognises a tokenizer by a hash of its output, which transformers changes by
+# imposing Qwen's word splitting on any tokenizer in a folder of that model type.
+WITH_PRE_TOKENIZER = """
+import runpy, sys
+script, name = sys.argv[1:3]
+sys.argv = [script, *sys.argv[3:]]
+sys.path.insert(0, script.rpartition("/")[0])
+converter = runpy.run_path(script)
+from conversion.base import TextModel
+TextModel.get_vocab_base_pre = lambda *_: name
+converter["main"]()
+"""
+
+
+def convert_with_llama_cpp(folder, output, pre_tokenizer=None):
     script = setting("LLAMA_CPP_SOURCE") / "convert_hf_to_gguf.py"
-    run(sys.executable, script, folder, "--outfile", output, "--outtype", tensor_type)
+    start = ["-c", WITH_PRE_TOKENIZER, script, pre_tokenizer] if pre_tokenizer else [script]
+    run(sys.executable, *start, folder, "--outfile", output, "--outtype", "f32")
     return output
 
 

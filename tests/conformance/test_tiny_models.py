@@ -50,7 +50,8 @@ def tiny(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def theirs(tiny):
-    return convert_with_llama_cpp(tiny.folder, tiny.root / "theirs.gguf")
+    pre_tokenizer = "gpt-2" if tiny.model.config.model_type == "qwen2" else None
+    return convert_with_llama_cpp(tiny.folder, tiny.root / "theirs.gguf", pre_tokenizer)
 
 
 def assert_right_logits(path, tiny, expected=None):

@@ -11,9 +11,11 @@
 namespace burro::cli {
 namespace {
 
-// The reference is never quantized, and has the memory that the model, already loaded, has left.
+// Neither the weights nor the cache of the reference are quantized. It has the memory that the
+// model, already loaded, has left.
 ModelOptions options_for_reference(ModelOptions options, int64_t window) {
   options.quantization.reset();
+  options.cache_type = ModelOptions().cache_type;
   options.context = window;
   if (options.memory_bytes) {
     options.memory_bytes = std::max<int64_t>(1, *options.memory_bytes - peak_resident_bytes());
