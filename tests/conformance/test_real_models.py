@@ -24,7 +24,7 @@ from programs import (
 
 MODELS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"]
 DEFAULT_CHAT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-PROMPT = "The lighthouse keeper opened the logbook and began to write the story of"
+PROMPT = "Once upon a time, in a small village by the sea, there lived a lighthouse keeper who"
 PASSAGE = "".join(
     f"On day {day}, the keeper counted {day * 37 % 101} ships, and wrote: “naïve 灯台”.\n"
     for day in range(20)
