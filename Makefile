@@ -12,7 +12,7 @@ override PROMPT := $(value PROMPT)
 export MODEL PROMPT
 MAKEOVERRIDES :=
 
-.PHONY: build run test conformance lint format clean
+.PHONY: build run test test-emulated conformance lint format clean
 .NOTPARALLEL:
 
 # The build reports on standard error, so that the output of `make run` is only the answer.
@@ -29,6 +29,16 @@ test:
 	cmake --preset test $(CMAKE_FLAGS)
 	cmake --build --preset test --parallel $(JOBS)
 	ctest --preset test --parallel $(JOBS)
+
+# On x86-64: the kernels for AVX-VNNI and AVX-512 under SIMDe, and those for Arm under QEMU.
+test-emulated:
+	@scripts/install-packages.sh build test emulation
+	cmake --preset test $(CMAKE_FLAGS)
+	cmake --build build --target emulated_x86_test --parallel $(JOBS)
+	build/tests/emulated/x86/emulated_x86_test --gtest_brief=1 --gtest_filter='*avx512*:*avxvnni*'
+	cmake -S tests/emulated/arm -B build/arm -G Ninja $(CMAKE_FLAGS)
+	cmake --build build/arm --parallel $(JOBS)
+	ctest --test-dir build/arm --output-on-failure --parallel $(JOBS)
 
 # Also takes LLAMA_CPP_SOURCE, LLAMA_CPP_BIN and PERPLEXITY_TEXT (a text file). CONTRIBUTING.md
 # explains them, and when to run tests/conformance/make_fixtures.py.

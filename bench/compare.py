@@ -3,20 +3,25 @@
 
 Timings vary a lot from run to run, so the programs take turns, and each keeps its best round.
 A peer runs with each of its settings, and keeps the best for prefill and for decode separately.
+After the first round, only the peers' two fastest settings for each phase go on.
 """
 
 import argparse
 import dataclasses
 import json
+import os
 import shlex
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 BURRO = "burro"
 PHASES = ("prefill", "decode")
+FINALISTS = 2
+IK_SETTINGS = ("-fa 1 -rtr 1", "-fa 0 -rtr 1", "-fa 1 -rtr 0", "-fa 1 -rtr 1 -mqkv 1 -muge 1")
+IK_SWEEP_SETTINGS = ("-fa on -rtr", "-fa on")
 
 Rates = dict[str, float]  # tokens per second, by phase
 
@@ -27,61 +32,74 @@ class Contender:
 
     program: str
     settings: str
-    command: list[str]  # the model's path comes last
-    read_rates: Callable[[Any], Rates]
+    path: str
+    flags: str  # the model's path follows them
+    read_rates: Callable[[str], Rates]
 
 
-@dataclasses.dataclass(frozen=True, order=True)
-class Result:
-    rate: float
-    settings: str
+Results = dict[Contender, Rates]  # the best of all rounds
 
 
-Results = dict[tuple[str, str], Result]  # by program and phase
+def read_burro_rates(output: str) -> Rates:
+    return {phase: float(json.loads(output)[f"{phase}_tps"]) for phase in PHASES}
 
 
-def read_burro_rates(report: Any) -> Rates:
-    return {phase: float(report[f"{phase}_tps"]) for phase in PHASES}
+def read_peer_rates(output: str) -> Rates:
+    tests = json.loads(output)
+    return {"decode" if test["n_gen"] else "prefill": float(test["avg_ts"]) for test in tests}
 
 
-def read_peer_rates(report: Any) -> Rates:
-    return {"decode" if test["n_gen"] else "prefill": float(test["avg_ts"]) for test in report}
+def read_sweep_rates(output: str) -> Rates:
+    deepest = json.loads([line for line in output.splitlines() if '"speed_pp"' in line][-1])
+    return {"prefill": float(deepest["speed_pp"]), "decode": float(deepest["speed_tg"])}
 
 
 def list_contenders(options: argparse.Namespace) -> Iterator[Contender]:
-    common = f"-t {options.threads} -r 1"
-    work = f"-p {options.prompt} -n {options.generate}"
-    if options.depth:
-        work += f" -d {options.depth}"
-
-    def peer(program: str, path: str, peer_work: str, settings: str) -> Contender:
-        flags = f"{common} {peer_work} {settings} -o json -m"
-        return Contender(program, settings, [path, *flags.split()], read_peer_rates)
-
-    burro_flags = f"bench {common} {work} --json"
-    yield Contender(BURRO, "", [options.burro, *burro_flags.split()], read_burro_rates)
-    for attention in options.flash_attention:
-        if options.llama_cpp:
-            yield peer("llama.cpp", options.llama_cpp, work, f"-fa {attention}")
-        if options.ik:
-            # Its llama-bench has no -d: at depth it can time decode, but not prefill.
-            ik_work = f"-p 0 -n 0 -gp {options.depth},{options.generate}" if options.depth else work
-            for repack in (0, 1):
-                yield peer("ik_llama.cpp", options.ik, ik_work, f"-fa {attention} -rtr {repack}")
+    work = f"-t {options.threads} -r 1 -p {options.prompt} -n {options.generate}"
+    at_depth = f"{work} -d {options.depth}"
+    yield Contender(BURRO, "", options.burro, f"bench {at_depth} --json", read_burro_rates)
+    if options.llama_cpp:
+        for settings in ("-fa 1", "-fa 0"):
+            flags = f"{at_depth} {settings} -o json -m"
+            yield Contender("llama.cpp", settings, options.llama_cpp, flags, read_peer_rates)
+    if options.ik and not options.depth:
+        for settings in IK_SETTINGS:
+            flags = f"{work} {settings} -o json -m"
+            yield Contender("ik_llama.cpp", settings, options.ik, flags, read_peer_rates)
+    if options.ik and options.depth:
+        # Its llama-bench has no -d. This program times each step of a growing context.
+        path = str(Path(options.ik).with_name("llama-sweep-bench"))
+        sweep = (
+            f"-t {options.threads} -c {options.depth + options.prompt} -ub {options.prompt} "
+            f"-n {options.generate} --sweep-stride {options.depth // options.prompt} "
+            "--output-format jsonl"
+        )
+        for settings in IK_SWEEP_SETTINGS:
+            flags = f"{sweep} {settings} -m"
+            yield Contender("ik_llama.cpp", settings, path, flags, read_sweep_rates)
 
 
 def run_once(contender: Contender, model: Path) -> Rates:
-    command = [*contender.command, str(model)]
+    command = [os.path.abspath(contender.path), *contender.flags.split(), os.path.abspath(model)]
     try:
-        process = subprocess.run(command, capture_output=True, errors="replace", check=True)
-        return contender.read_rates(json.loads(process.stdout))
+        # llama-sweep-bench reports on standard error, and leaves a log where it runs.
+        with tempfile.TemporaryDirectory() as folder:
+            process = subprocess.run(
+                command, capture_output=True, errors="replace", check=True, cwd=folder
+            )
+        return contender.read_rates(process.stdout or process.stderr)
     except OSError as error:
         raise SystemExit(f"cannot run {command[0]}: {error.strerror}") from error
     except subprocess.CalledProcessError as error:
         reason = error.stderr.strip().rpartition("\n")[2] or f"exit status {error.returncode}"
         raise SystemExit(f"`{shlex.join(command)}` failed: {reason}") from error
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, LookupError, TypeError) as error:
         raise SystemExit(f"`{shlex.join(command)}` did not print the expected JSON") from error
+
+
+def rank_peers(results: Results, phase: str) -> list[Contender]:
+    peers = [contender for contender in results if contender.program != BURRO]
+    return sorted(peers, key=lambda peer: results[peer][phase], reverse=True)
 
 
 def measure(contenders: list[Contender], model: Path, rounds: int) -> Results:
@@ -89,35 +107,29 @@ def measure(contenders: list[Contender], model: Path, rounds: int) -> Results:
     for number in range(1, rounds + 1):
         for contender in contenders:
             rates = run_once(contender, model)
-            for phase, rate in rates.items():
-                key, result = (contender.program, phase), Result(rate, contender.settings)
-                best[key] = max(result, best.get(key, result))
+            earlier = best.get(contender, rates)
+            best[contender] = {phase: max(rates[phase], earlier[phase]) for phase in PHASES}
             label = f"{contender.program} {contender.settings}".strip()
             figures = ", ".join(f"{phase} {rate:.1f}" for phase, rate in rates.items())
             print(f"{model.name}, round {number}/{rounds}, {label}: {figures}", file=sys.stderr)
+        finalists = [peer for phase in PHASES for peer in rank_peers(best, phase)[:FINALISTS]]
+        contenders = [one for one in contenders if one.program == BURRO or one in finalists]
     return best
 
 
-def format_result(result: Result | None) -> str:
-    if result is None:
-        return "not measured"
-    return f"{result.rate:.1f} (`{result.settings}`)" if result.settings else f"{result.rate:.1f}"
+def format_row(model: Path, results: Results) -> list[str]:
+    ours = next(rates for contender, rates in results.items() if contender.program == BURRO)
+    cells = [model.stem]
+    for phase in PHASES:
+        peer = rank_peers(results, phase)[0]
+        rate = results[peer][phase]
+        cells += [f"{ours[phase]:.1f}", f"{rate:.1f} ({peer.program} `{peer.settings}`)"]
+        cells.append(f"**{ours[phase] / rate:.2f}x**")
+    return cells
 
 
-def format_ratio(results: list[Result | None]) -> str:
-    """The first result over the best of the others; blank unless all are known."""
-    rates = [result.rate for result in results if result is not None]
-    return f"**{rates[0] / max(rates[1:]):.2f}x**" if len(rates) == len(results) else ""
-
-
-def format_table(programs: list[str], results: dict[Path, Results]) -> str:
-    header = ["Model", "Phase", *programs, "burro / fastest peer"]
-    rows = [header, ["---"] * len(header)]
-    for model, best in results.items():
-        for phase in PHASES:
-            cells = [best.get((program, phase)) for program in programs]
-            rows.append([model.stem, phase, *map(format_result, cells), format_ratio(cells)])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+def print_row(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def parse_options() -> argparse.Namespace:
@@ -131,13 +143,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("-n", "--generate", type=int, default=128, help="tokens to decode")
     parser.add_argument("-d", "--depth", type=int, default=0, help="tokens already in the cache")
     parser.add_argument("-t", "--threads", type=int, default=2)
-    parser.add_argument(
-        "--flash-attention",
-        choices=["0", "1"],
-        help="run the peers only without or only with it, instead of both ways",
-    )
     options = parser.parse_args()
-    options.flash_attention = [options.flash_attention] if options.flash_attention else ["0", "1"]
+    if options.ik and options.depth % max(options.prompt, 1):
+        parser.error("with --ik, -d must be a multiple of -p")
     if not options.llama_cpp and not options.ik:
         parser.error("name a peer with --llama-cpp or --ik")
     if min(options.rounds, options.prompt, options.generate, options.threads) < 1:
@@ -151,13 +159,15 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     contenders = list(list_contenders(options))
-    results = {model: measure(contenders, model, options.rounds) for model in options.models}
-    programs = list(dict.fromkeys(contender.program for contender in contenders))
     print(
         f"Tokens per second with -p {options.prompt} -n {options.generate} -d {options.depth} "
         f"-t {options.threads}, best of {options.rounds}:\n"
     )
-    print(format_table(programs, results))
+    header = ["Model", "Prefill", "Fastest peer", "Ratio", "Decode", "Fastest peer", "Ratio"]
+    print_row(header)
+    print_row(["---"] * len(header))
+    for model in options.models:
+        print_row(format_row(model, measure(contenders, model, options.rounds)))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the system packages that are missing for each purpose named.
-# Usage: scripts/install-packages.sh build|test|lint|ci ...
+# Usage: scripts/install-packages.sh build|test|emulation|lint|ci ...
 set -eu
 
 packages_for() {
@@ -11,10 +11,11 @@ packages_for() {
         libssl-dev libutf8proc-dev nlohmann-json3-dev
       ;;
     test) echo libgmock-dev libgtest-dev librapidcheck-dev ;;
+    emulation) echo g++-aarch64-linux-gnu googletest libsimde-dev qemu-user ;;
     lint) echo clang clang-format clang-tidy git python3 python3-venv ;;
     ci) echo ccache clang make ;;
     *)
-      echo "unknown purpose '$1'; choose from build, test, lint and ci" >&2
+      echo "unknown purpose '$1'; choose from build, test, emulation, lint and ci" >&2
       exit 2
       ;;
   esac

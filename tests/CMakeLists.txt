@@ -3,6 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS */CMakeLists.txt)
 list(REMOVE_ITEM folders ${CMAKE_CURRENT_LIST_FILE})
+list(FILTER folders EXCLUDE REGEX "/emulated/arm/CMakeLists.txt$")
 list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
 foreach(folder IN LISTS folders)
   add_subdirectory(${folder})

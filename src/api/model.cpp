@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
+#include "api/machine.hpp"
 #include "backends/cpu/cpu_backend.hpp"
 #include "backends/cpu/instruction_set.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/stopwatch.hpp"
 #include "base/units.hpp"
-#include "engine/stopwatch.hpp"
 #include "graph/passes/quantize.hpp"
 #include "hub/hub.hpp"
 #include "models/registry.hpp"
-#include "platform/cores.hpp"
 #include "platform/memory.hpp"
 #include "platform/thread_team.hpp"
 
@@ -37,12 +37,11 @@ EngineLimits choose_limits(const ModelDescription& description, int64_t context)
           .wanted_context = context > 0 ? context : model_context};
 }
 
-int choose_threads(std::optional<int> wish) {
-  const Cores cores = detect_cores();
-  const int threads = wish.value_or(cores.default_threads);
-  log::debug("threads: {} ({}), using {}", threads, wish ? "as requested" : cores.reason,
-             cpu::chosen_instruction_set());
-  return threads;
+MachineSettings choose_settings(std::optional<int> threads) {
+  MachineSettings settings = choose_machine_settings(threads);
+  log::debug("threads: {}, using {}", settings.describe_threads(), cpu::chosen_instruction_set());
+  log::debug("tuning: {}", settings.origin);
+  return settings;
 }
 
 PlanOptions choose_plan_options(const ModelOptions& options, int64_t context) {
@@ -64,11 +63,13 @@ Checkpoint open_model_files(std::string_view name, CheckpointParts parts) {
 // Each member refers to the one before it.
 struct Model::Runtime {
   Runtime(const Graph& graph, const ModelOptions& options, const EngineLimits& limits)
-      : team(choose_threads(options.threads)),
-        backend(make_cpu_backend(team)),
+      : settings(choose_settings(options.threads)),
+        team(settings.team_size()),
+        backend(make_cpu_backend(team, cpu::chosen_instruction_set(), settings.tuning)),
         plan(backend->compile(graph, choose_plan_options(options, limits.wanted_context))),
         engine(*plan, limits) {}
 
+  MachineSettings settings;
   ThreadTeam team;
   std::unique_ptr<Backend> backend;
   std::unique_ptr<Plan> plan;

@@ -15,5 +15,6 @@ void pull_command(Options& options);
 void run_command(Options& options);
 void template_command(Options& options);
 void tokenize_command(Options& options);
+void tune_command(Options& options);
 
 }  // namespace burro::cli

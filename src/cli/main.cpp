@@ -19,7 +19,7 @@ struct Command {
   void (*execute)(Options&);
 };
 
-constexpr std::array<Command, 10> commands{{
+constexpr std::array<Command, 11> commands{{
     {"run", "Answer a prompt, or chat", run_command},
     {"pull", "Download a model from the Hugging Face hub", pull_command},
     {"inspect", "Print a model's settings and tensors", inspect_command},
@@ -29,6 +29,7 @@ constexpr std::array<Command, 10> commands{{
     {"logits", "Write the logits of some tokens to a NumPy file", logits_command},
     {"perplexity", "Measure how well a model predicts a text", perplexity_command},
     {"bench", "Measure prefill and decode speed", bench_command},
+    {"tune", "Find and store the fastest settings for this machine", tune_command},
     {"convert", "Write a Hugging Face model as a GGUF file", convert_command},
 }};
 

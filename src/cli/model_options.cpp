@@ -4,12 +4,12 @@
 #include <cstdlib>
 
 #include "base/letters.hpp"
+#include "platform/cores.hpp"
 #include "tensor/codec.hpp"
 
 namespace burro::cli {
 namespace {
 
-constexpr int max_threads = 1024;
 constexpr double max_memory_bytes = 1e18;
 
 // As in GNU's tools: G and GiB are powers of 1024, and GB of 1000. Returns 0 for what is no unit.

@@ -3,8 +3,8 @@
 #include <random>
 #include <vector>
 
+#include "base/stopwatch.hpp"
 #include "engine/sampler.hpp"
-#include "engine/stopwatch.hpp"
 
 namespace burro {
 namespace {
@@ -29,14 +29,14 @@ class Streams {
   }
 
   // Feeds each stream `tokens` random tokens, then what it chose, in `steps` steps altogether.
-  // Returns the tokens per second.
+  // Returns the seconds.
   double time(int64_t tokens, int64_t steps) {
     restart_with_random_inputs(tokens);
     const Stopwatch stopwatch;
     for (int64_t index = 0; index < steps; ++index) {
       step(1);
     }
-    return static_cast<double>(std::ssize(sequences_) * (tokens + steps - 1)) / stopwatch.seconds();
+    return stopwatch.seconds();
   }
 
  private:
@@ -72,13 +72,23 @@ class Streams {
   std::vector<Feed> feeds_;
 };
 
-Rate measure(Streams& streams, int64_t tokens, int64_t steps, int64_t runs) {
+Rate measure(Engine& engine, Streams& streams, int64_t tokens, int64_t steps,
+             const BenchmarkSettings& settings) {
   streams.time(tokens, std::min(steps, warm_up_steps));
   Rate rate;
-  for (int64_t run = 0; run < runs; ++run) {
-    const double tokens_per_second = streams.time(tokens, steps);
-    rate.mean += tokens_per_second / runs;
-    rate.best = std::max(rate.best, tokens_per_second);
+  const auto time_runs = [&] {
+    for (int64_t run = 0; run < settings.runs; ++run) {
+      const double seconds = streams.time(tokens, steps);
+      const double tokens_per_second = settings.streams * (tokens + steps - 1) / seconds;
+      rate.mean += tokens_per_second / settings.runs;
+      rate.best = std::max(rate.best, tokens_per_second);
+      rate.seconds += seconds;
+    }
+  };
+  if (settings.profile) {
+    rate.profile = engine.profile(time_runs);
+  } else {
+    time_runs();
   }
   return rate;
 }
@@ -91,10 +101,10 @@ BenchmarkResult run_benchmark(Engine& engine, const BenchmarkSettings& settings)
   Streams streams(engine, settings);
   BenchmarkResult result;
   if (settings.prompt_tokens > 0) {
-    result.prefill = measure(streams, settings.prompt_tokens, 1, settings.runs);
+    result.prefill = measure(engine, streams, settings.prompt_tokens, 1, settings);
   }
   if (settings.generated_tokens > 0) {
-    result.decode = measure(streams, 1, settings.generated_tokens, settings.runs);
+    result.decode = measure(engine, streams, 1, settings.generated_tokens, settings);
   }
   return result;
 }

@@ -15,6 +15,7 @@ struct BenchmarkSettings {
   int64_t depth = 0;
   int64_t streams = 1;
   int64_t runs = 3;
+  bool profile = false;
 
   int64_t longest_sequence() const { return depth + std::max(prompt_tokens, generated_tokens); }
 };
@@ -23,6 +24,10 @@ struct BenchmarkSettings {
 struct Rate {
   double mean = 0;
   double best = 0;
+
+  // Of all timed runs together. The profile is empty unless it was asked for.
+  double seconds = 0;
+  Profile profile;
 };
 
 struct BenchmarkResult {

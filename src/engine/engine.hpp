@@ -62,6 +62,8 @@ class Engine {
     return feed(std::span(&one, 1), receive, cancel);
   }
 
+  Profile profile(FunctionRef<void()> feeds) { return plan_.profile(feeds); }
+
  private:
   // A place among the tokens of all feeds.
   struct Cursor {

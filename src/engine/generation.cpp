@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/stopwatch.hpp"
 #include "engine/stop_filter.hpp"
-#include "engine/stopwatch.hpp"
 
 namespace burro {
 namespace {

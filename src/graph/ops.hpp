@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -28,15 +29,18 @@ namespace ops {
 using Operands = std::vector<ValueId*>;
 
 struct Tokens {
+  static constexpr std::string_view name = "tokens";
   static Operands operands() { return {}; }
 };
 
 struct Positions {
+  static constexpr std::string_view name = "positions";
   static Operands operands() { return {}; }
 };
 
 // Rows of a constant table.
 struct Gather {
+  static constexpr std::string_view name = "gather";
   ValueId table;
   ValueId indices;
   Operands operands() { return {&table, &indices}; }
@@ -44,6 +48,7 @@ struct Gather {
 
 // input times the transpose of weight, which is [outputs, inputs].
 struct MatMul {
+  static constexpr std::string_view name = "matmul";
   ValueId input;
   ValueId weight;
   Operands operands() { return {&input, &weight}; }
@@ -51,6 +56,7 @@ struct MatMul {
 
 // Normalises each stretch of a row that is as long as `weight`: the whole row, or each head.
 struct Norm {
+  static constexpr std::string_view name = "norm";
   ValueId input;
   ValueId weight;
   ValueId bias = no_value;
@@ -61,6 +67,7 @@ struct Norm {
 
 // For each position, the cosines and then the sines of position * frequencies, times `amplitude`.
 struct RotationTable {
+  static constexpr std::string_view name = "rotation table";
   ValueId positions;
   ValueId frequencies;
   float amplitude;
@@ -69,6 +76,7 @@ struct RotationTable {
 
 // Turns the first elements of every head, as many as `table` has columns.
 struct Rope {
+  static constexpr std::string_view name = "rope";
   ValueId input;
   ValueId table;
   int64_t head_size;
@@ -78,6 +86,7 @@ struct Rope {
 
 // Writes each token's keys and values at its position. It has no output.
 struct StoreKeyValue {
+  static constexpr std::string_view name = "store key value";
   ValueId keys;
   ValueId values;
   CacheId cache;
@@ -86,6 +95,7 @@ struct StoreKeyValue {
 
 // Each token attends to the cache up to its own position. Consecutive query heads share a KV head.
 struct Attention {
+  static constexpr std::string_view name = "attention";
   ValueId queries;
   CacheId cache;
   float scale;
@@ -95,6 +105,7 @@ struct Attention {
 // Picks the `count` highest logits of a row, the first of equals. Its outputs are their indices and
 // their shares of the softmax over all logits, or with `renormalize` over the picked ones.
 struct Route {
+  static constexpr std::string_view name = "route";
   ValueId logits;
   int64_t count;
   bool renormalize;
@@ -104,6 +115,7 @@ struct Route {
 // The sum over a token's choices of share * down(activation(gate(x)) * up(x)). Each weight holds a
 // matrix for every expert.
 struct Experts {
+  static constexpr std::string_view name = "experts";
   ValueId input;
   ValueId choices;
   ValueId shares;
@@ -117,18 +129,21 @@ struct Experts {
 // In both, `right` may be a constant vector, which then serves every row. In Multiply it may also
 // have one element a row, which then serves every column.
 struct Add {
+  static constexpr std::string_view name = "add";
   ValueId left;
   ValueId right;
   Operands operands() { return {&left, &right}; }
 };
 
 struct Multiply {
+  static constexpr std::string_view name = "multiply";
   ValueId left;
   ValueId right;
   Operands operands() { return {&left, &right}; }
 };
 
 struct Activate {
+  static constexpr std::string_view name = "activate";
   ValueId input;
   Activation activation;
   Operands operands() { return {&input}; }
@@ -138,6 +153,7 @@ struct Activate {
 
 // Keeps the rows of the tokens whose output is wanted.
 struct SelectWanted {
+  static constexpr std::string_view name = "select wanted";
   ValueId input;
   Operands operands() { return {&input}; }
 };
@@ -154,6 +170,7 @@ struct Projection {
 
 // Several projections of one input, which is normalised on the way in. One output for each.
 struct Linear {
+  static constexpr std::string_view name = "linear";
   ValueId input;
   std::optional<Norm> norm;  // its own `input` is unused
   std::vector<Projection> projections;
@@ -166,6 +183,10 @@ using Op = std::variant<ops::Tokens, ops::Positions, ops::Gather, ops::MatMul, o
                         ops::RotationTable, ops::Rope, ops::StoreKeyValue, ops::Attention,
                         ops::Route, ops::Experts, ops::Add, ops::Multiply, ops::Activate,
                         ops::SelectWanted, ops::Linear>;
+
+inline std::string_view name_of(const Op& op) {
+  return std::visit([](const auto& any) { return any.name; }, op);
+}
 
 // The operands that are present, for a pass to redirect.
 ops::Operands operands_of(Op& op);

@@ -6,6 +6,7 @@
 
 #include "base/function_ref.hpp"
 #include "base/token.hpp"
+#include "graph/profile.hpp"
 
 namespace burro {
 
@@ -47,6 +48,9 @@ class Plan {
 
   // Delivers the wanted rows in batch order, on the calling thread. Allocates nothing.
   virtual void run(std::span<const SequenceStep> batch, RowReceiver receive) = 0;
+
+  // Calls `runs`, and returns what the ops have cost meanwhile.
+  virtual Profile profile(FunctionRef<void()> runs) = 0;
 };
 
 }  // namespace burro

@@ -7,7 +7,11 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <numeric>
 #include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
 
 #include "platform/cgroup.hpp"
 
@@ -18,6 +22,13 @@ using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destro
 using CpuSet = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
 constexpr const char* unknown_processor = "unknown processor";
+
+// The favoured cores of a processor with one design are closer than this to the others.
+constexpr double efficiency_core_share = 0.85;
+
+// Decode waits for memory, which about this many cores keep busy. Slower ones beyond them add
+// little, and each step would wait for their last task.
+constexpr int enough_decode_cores = 4;
 
 // Only packages, cores and hardware threads: finding caches and devices would slow every start.
 Topology load_topology() {
@@ -69,20 +80,70 @@ std::string find_processor_name(hwloc_topology_t topology) {
   return unknown_processor;
 }
 
+struct CoreKind {
+  int cores = 0;
+  double strength = 0;  // capacity, or else top frequency; 0 if unknown
+  bool is_small = false;
+};
+
+CoreKind read_kind(hwloc_topology_t topology, int index, hwloc_const_cpuset_t cpus) {
+  const CpuSet members(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  unsigned count = 0;
+  hwloc_info_s* infos = nullptr;
+  hwloc_cpukinds_get_info(topology, index, members.get(), nullptr, &count, &infos, 0);
+  hwloc_bitmap_and(members.get(), members.get(), cpus);
+  CoreKind kind{count_cores_in(topology, members.get())};
+  for (const hwloc_info_s& info : std::span(infos, count)) {
+    const std::string_view name = info.name;
+    if (name == "LinuxCapacity" || (name == "FrequencyMaxMHz" && kind.strength == 0)) {
+      kind.strength = std::strtod(info.value, nullptr);
+    }
+    kind.is_small |= name == "CoreType" && std::string_view(info.value) == "IntelAtom";
+  }
+  return kind;
+}
+
+// The number of cores of each efficiency kind, fastest first.
+std::vector<int> count_efficiency_cores(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
+  std::vector<int> counts;
+  std::optional<CoreKind> fastest;
+  for (int index = hwloc_cpukinds_get_nr(topology, 0) - 1; index >= 0; --index) {
+    const CoreKind kind = read_kind(topology, index, cpus);
+    if (!fastest) {
+      fastest = kind.cores > 0 ? std::optional(kind) : std::nullopt;
+    } else if (kind.is_small != fastest->is_small || kind.strength == 0 ||
+               kind.strength < efficiency_core_share * fastest->strength) {
+      counts.push_back(kind.cores);
+    }
+  }
+  return counts;
+}
+
+Cores alike_cores(std::string name, int logical, int physical, std::string reason) {
+  return {std::move(name), logical, physical, 0, logical, physical, physical, std::move(reason)};
+}
+
 Cores count_with(hwloc_topology_t topology) {
   const CpuSet cpus = usable_cpus(topology);
   const int logical = std::max(hwloc_bitmap_weight(cpus.get()), 1);
-  const int cores = count_cores_in(topology, cpus.get());
-  const int physical = cores > 0 ? cores : logical;
+  const int physical = count_cores_in(topology, cpus.get());
   const bool is_confined =
       logical < hwloc_bitmap_weight(hwloc_topology_get_complete_cpuset(topology));
-  return {find_processor_name(topology), logical, physical, physical,
-          is_confined ? "one per physical core in the affinity mask" : "one per physical core"};
+  Cores cores = alike_cores(
+      find_processor_name(topology), logical, physical > 0 ? physical : logical,
+      is_confined ? "one per physical core in the affinity mask" : "one per physical core");
+  const std::vector<int> slower_kinds = count_efficiency_cores(topology, cpus.get());
+  cores.efficiency = std::accumulate(slower_kinds.begin(), slower_kinds.end(), 0);
+  cores.decode_threads -= cores.efficiency;
+  for (const int count : slower_kinds) {
+    cores.decode_threads += cores.decode_threads < enough_decode_cores ? count : 0;
+  }
+  return cores;
 }
 
 Cores count_without_topology() {
   const int online = std::max(static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN)), 1);
-  return {unknown_processor, online, online, online, "one per processor"};
+  return alike_cores(unknown_processor, online, online, "one per processor");
 }
 
 }  // namespace
@@ -93,9 +154,12 @@ Cores detect_cores(const std::filesystem::path& root) {
   // Threads beyond the quota are frozen in turns, and the others then wait for them.
   const std::optional<double> quota = cgroup::cpu_quota(root);
   if (quota && *quota < cores.default_threads) {
-    cores.default_threads = std::max(static_cast<int>(*quota), 1);
     cores.reason =
         fmt::format("the cgroup's quota is {:.4g} CPU{}", *quota, *quota == 1 ? "" : "s");
+  }
+  const int allowed = std::clamp<double>(quota.value_or(max_threads), 1, max_threads);
+  for (int* threads : {&cores.most_threads, &cores.default_threads, &cores.decode_threads}) {
+    *threads = std::min(*threads, allowed);
   }
   return cores;
 }

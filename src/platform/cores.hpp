@@ -5,14 +5,19 @@
 
 namespace burro {
 
+constexpr int max_threads = 1024;
+
 struct Cores {
   std::string processor_name;
-  int logical = 1;   // hardware threads that this process may run on
-  int physical = 1;  // the cores that they belong to
+  int logical = 1;     // hardware threads that this process may run on
+  int physical = 1;    // the cores that they belong to
+  int efficiency = 0;  // those of them that are much slower than the fastest
 
-  // The physical cores or the cgroup's CPU quota, rounded down, whichever is less; at least 1.
-  int default_threads = 1;
-  std::string reason;  // "one per physical core", "the cgroup's quota is 2.5 CPUs"
+  // None of these exceeds the cgroup's CPU quota, rounded down, and each is at least 1.
+  int most_threads = 1;     // one per hardware thread
+  int default_threads = 1;  // one per core
+  int decode_threads = 1;   // without the efficiency cores, if the others are enough
+  std::string reason;       // "one per physical core", "the cgroup's quota is 2.5 CPUs"
 };
 
 // `root` is the folder that holds proc/ and sys/, from which the quota is read.

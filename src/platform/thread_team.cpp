@@ -1,5 +1,6 @@
 #include "platform/thread_team.hpp"
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
@@ -8,7 +9,7 @@
 
 namespace burro {
 
-ThreadTeam::ThreadTeam(int threads) : shares_(threads) {
+ThreadTeam::ThreadTeam(int threads) : shares_(threads), in_use_(threads) {
   try {
     for (int thread = 1; thread < threads; ++thread) {
       workers_.emplace_back(&ThreadTeam::serve, this, thread);
@@ -23,9 +24,18 @@ ThreadTeam::~ThreadTeam() {
   stop();
 }
 
+void ThreadTeam::use(int threads) {
+  const int wanted = threads > 0 ? std::min(threads, size()) : size();
+  if (wanted != in_use_) {
+    in_use_ = wanted;
+    resumed_.notify();
+  }
+}
+
 void ThreadTeam::for_each(int64_t count, Task task) {
   const FlushDenormals flush;
-  if (count <= 1 || size() == 1) {
+  const int threads = in_use_;
+  if (count <= 1 || threads == 1) {
     for (int64_t index = 0; index < count; ++index) {
       task(index, 0);
     }
@@ -33,9 +43,9 @@ void ThreadTeam::for_each(int64_t count, Task task) {
   }
   task_ = &task;
   unfinished_.store(count, std::memory_order_relaxed);
-  for (int thread = 0; thread < size(); ++thread) {
-    const Range share{static_cast<int32_t>(count * thread / size()),
-                      static_cast<int32_t>(count * (thread + 1) / size())};
+  for (int thread = 0; thread < threads; ++thread) {
+    const Range share{static_cast<int32_t>(count * thread / threads),
+                      static_cast<int32_t>(count * (thread + 1) / threads)};
     shares_[thread].unclaimed.store(share, std::memory_order_release);
   }
   ++round_;
@@ -51,6 +61,7 @@ void ThreadTeam::serve(int thread) {
   const FlushDenormals flush;
   uint64_t seen = 0;
   while (!stopping_) {
+    resumed_.wait_until([&] { return thread < in_use_ || stopping_; });
     started_.wait_until([&] { return round_ != seen || stopping_; });
     seen = round_;
     work(thread);
@@ -59,7 +70,7 @@ void ThreadTeam::serve(int thread) {
 
 void ThreadTeam::work(int thread) {
   int64_t done = 0;
-  for (int distance = 0; distance < size(); ++distance) {
+  for (int distance = 0; distance < size() && thread < in_use_; ++distance) {
     done += drain(shares_[(thread + distance) % size()], distance == 0, thread);
   }
   if (done > 0 && unfinished_.fetch_sub(done) == done) {
@@ -96,6 +107,7 @@ void ThreadTeam::run_task(int64_t index, int thread) {
 void ThreadTeam::stop() {
   stopping_ = true;
   started_.notify();
+  resumed_.notify();
   for (std::thread& worker : workers_) {
     worker.join();
   }

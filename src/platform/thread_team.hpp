@@ -25,6 +25,9 @@ class ThreadTeam {
 
   int size() const { return static_cast<int>(shares_.size()); }
 
+  // Later calls take only this many threads, or all for 0. The others sleep.
+  void use(int threads);
+
   // Runs `task` for every index below `count`, with denormals flushed to zero, and rethrows the
   // first exception. Each thread walks its own consecutive share, which keeps its reads sequential,
   // and then takes from the ends of the others', so a slow or absent thread delays nobody.
@@ -54,7 +57,9 @@ class ThreadTeam {
 
   alignas(cache_line_bytes) std::atomic<uint64_t> round_ = 0;
   std::atomic<bool> stopping_ = false;
+  std::atomic<int> in_use_;
   Event started_;
+  Event resumed_;
 
   alignas(cache_line_bytes) std::atomic<int64_t> unfinished_ = 0;
   Event finished_;

@@ -31,6 +31,24 @@ PASSAGE = "".join(
 )
 WINDOWS = 24
 PERPLEXITY_ALLOWANCE = 1.02
+DIVERGENCE_WINDOWS = 4
+DIVERGENCE_ALLOWANCE = 1.05
+DIVERGENCE_SLACK = 1e-4
+EVERY_TYPE = [
+    *["F16", "BF16", "Q8_0", "Q5_1", "Q5_0", "Q4_1", "Q4_0", "IQ4_NL", "IQ4_XS", "MXFP4", "TQ2_0"],
+    *[
+        "Q6_K",
+        "Q5_K_M",
+        "Q4_K_M",
+        "Q3_K_M",
+        "Q2_K",
+        "IQ3_S",
+        "IQ3_XXS",
+        "IQ2_M",
+        "IQ2_XS",
+        "IQ2_XXS",
+    ],
+]
 
 
 def load(name):
@@ -84,6 +102,31 @@ def test_perplexity_of_quantized_files(real, quantized):
     ours = json.loads(burro("perplexity", quantized, *arguments, "--json"))["perplexity"]
     print(f"{real.name} {quantized.stem}: perplexity {ours:.3f}, llama.cpp {theirs:.3f}")
     assert ours <= PERPLEXITY_ALLOWANCE * theirs
+
+
+@pytest.fixture(scope="module")
+def float_run(real):
+    """llama.cpp's predictions from the float file, and the importance that the IQ types need."""
+    text = ["-f", setting("PERPLEXITY_TEXT"), "-c", 512, "--chunks", DIVERGENCE_WINDOWS]
+    predictions, importance = real.root / "predictions.bin", real.root / "importance.gguf"
+    llama_cpp("llama-perplexity", "-m", real.file, *text, "--kl-divergence-base", predictions)
+    llama_cpp("llama-imatrix", "-m", real.file, *text, "-o", importance)
+    return SimpleNamespace(text=text, predictions=predictions, importance=importance)
+
+
+@pytest.mark.parametrize("kind", EVERY_TYPE)
+def test_divergence_from_the_float_model(real, float_run, kind):
+    file = real.root / "any_type.gguf"
+    # llama-quantize has no mix of that name for a dense model.
+    flags, mix = (["--tensor-type", "blk=mxfp4"], "Q4_0") if kind == "MXFP4" else ([], kind)
+    llama_cpp("llama-quantize", "--imatrix", float_run.importance, *flags, real.file, file, mix)
+    against = ["--kl-divergence-base", float_run.predictions, "--kl-divergence"]
+    result = llama_cpp("llama-perplexity", "-m", file, *float_run.text, *against)
+    theirs = float(re.search(rb"Mean +KLD: +(-?[\d.]+)", result.stdout + result.stderr)[1])
+    report = burro("perplexity", file, *float_run.text, "--against", real.file, "--json")
+    ours = json.loads(report)["kl"]
+    print(f"{real.name} {kind}: KL {ours:.6f}, llama.cpp {theirs:.6f}")
+    assert ours <= DIVERGENCE_ALLOWANCE * theirs + DIVERGENCE_SLACK
 
 
 def test_the_same_bits_for_any_threads_and_chunks(real, quantized):

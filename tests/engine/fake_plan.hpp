@@ -44,6 +44,12 @@ class FakePlan : public Plan {
     EXPECT_LE(batch_sizes.back(), max_batch_tokens_);
   }
 
+  Profile profile(FunctionRef<void()> runs) override {
+    const int64_t runs_before = std::ssize(batch_sizes);
+    runs();
+    return {{.name = "run", .calls = std::ssize(batch_sizes) - runs_before}};
+  }
+
   std::vector<int64_t> batch_sizes;  // the tokens in each run so far
 
  private:

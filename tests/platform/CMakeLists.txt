@@ -1,1 +1,1 @@
-burro_test(platform burro_platform)
+burro_test(platform burro_platform PkgConfig::hwloc)

@@ -45,6 +45,22 @@ TEST(ThreadTeam, OthersTakeTheShareOfAStuckThread) {
   EXPECT_EQ(finished, count);
 }
 
+TEST(ThreadTeam, UsesOnlyAsManyThreadsAsItIsTold) {
+  ThreadTeam team(4);
+  for (const int threads : {2, 4, 1, 3}) {
+    team.use(threads);
+    std::atomic<int> seen = 0;
+    team.for_each(16, [&](int64_t /*index*/, int thread) {
+      seen |= 1 << thread;
+      while (seen < (1 << threads) - 1) {
+        std::this_thread::yield();
+      }
+      std::this_thread::sleep_for(1ms);
+    });
+    EXPECT_EQ(seen, (1 << threads) - 1);
+  }
+}
+
 TEST(ThreadTeam, PassesOnAnErrorAndStaysUsable) {
   ThreadTeam team(3);
   const auto failing = [&] {

@@ -2,5 +2,5 @@ add_library(burro_test_support STATIC temporary_folder.cpp)
 target_link_libraries(burro_test_support PUBLIC burro_base GTest::gmock)
 burro_expose_headers(burro_test_support ${PROJECT_SOURCE_DIR}/tests)
 
-add_library(burro_tiny_models STATIC tiny_model.cpp)
+add_library(burro_tiny_models STATIC random.cpp tiny_model.cpp)
 target_link_libraries(burro_tiny_models PUBLIC burro_test_support burro_formats)

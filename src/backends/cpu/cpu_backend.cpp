@@ -1,9 +1,11 @@
 #include "backends/cpu/cpu_backend.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "backends/cpu/profiler.hpp"
 #include "backends/cpu/steps/step.hpp"
 #include "base/error.hpp"
 #include "base/units.hpp"
@@ -15,6 +17,9 @@ namespace {
 
 // Logits are wide, so the head computes this many rows at a time.
 constexpr int64_t head_rows = 64;
+
+// Up to this many tokens, a run waits for memory rather than for arithmetic.
+constexpr int64_t most_decode_tokens = 4;
 
 // The ragged axis that a node works along.
 int64_t axis_of(const Graph& graph, const Node& node) {
@@ -35,7 +40,8 @@ size_t find_head(const Graph& graph) {
 
 class CpuPlan final : public Plan {
  public:
-  CpuPlan(Graph graph, const PlanOptions& options, const Kernels& kernels, ThreadTeam& team)
+  CpuPlan(Graph graph, const PlanOptions& options, const Kernels& kernels, ThreadTeam& team,
+          const Tuning& tuning)
       : graph_(std::move(graph)),
         max_batch_tokens_(options.max_batch_tokens),
         first_head_node_(find_head(graph_)),
@@ -43,6 +49,7 @@ class CpuPlan final : public Plan {
             .graph = graph_,
             .kernels = kernels,
             .team = team,
+            .tuning = tuning,
             .precise = options.precise,
             .batch = Batch(max_batch_tokens_),
             .workspace = Workspace(graph_, max_batch_tokens_, first_head_node_, head_rows),
@@ -64,11 +71,13 @@ class CpuPlan final : public Plan {
 
   void run(std::span<const SequenceStep> batch, RowReceiver receive) override {
     machine_.batch.assign(batch, page_count());
+    const bool is_decode = std::ssize(machine_.batch.rows(token_axis)) <= most_decode_tokens;
+    machine_.team.use(is_decode ? machine_.tuning.decode_threads : machine_.tuning.prefill_threads);
     for (size_t node = 0; node < first_head_node_; ++node) {
       const std::span<const BatchRow> rows =
           machine_.batch.rows(axis_of(graph_, graph_.nodes[node]));
       if (!rows.empty()) {
-        steps_[node]->run({rows, 0, std::ssize(rows)});
+        run_step(node, {rows, 0, std::ssize(rows)});
       }
     }
     const std::span<const BatchRow> wanted = machine_.batch.rows(wanted_axis);
@@ -77,7 +86,21 @@ class CpuPlan final : public Plan {
     }
   }
 
+  Profile profile(FunctionRef<void()> runs) override {
+    profiler_.emplace(graph_, steps_);
+    runs();
+    return std::exchange(profiler_, std::nullopt)->profile();
+  }
+
  private:
+  void run_step(size_t node, const Rows& rows) {
+    if (profiler_) {
+      profiler_->run(node, rows);
+    } else {
+      steps_[node]->run(rows);
+    }
+  }
+
   int64_t pages_that_fit(const PlanOptions& options) const {
     const int64_t weights = machine_.weights.bytes();
     const int64_t scratch = machine_.workspace.bytes(machine_.team.size());
@@ -94,7 +117,7 @@ class CpuPlan final : public Plan {
 
   void run_head(const Rows& rows, RowReceiver receive) {
     for (size_t node = first_head_node_; node < steps_.size(); ++node) {
-      steps_[node]->run(rows);
+      run_step(node, rows);
     }
     const Buffer output = machine_.workspace.buffer(graph_.output);
     for (int64_t row = rows.first; row < rows.first + rows.count; ++row) {
@@ -108,21 +131,24 @@ class CpuPlan final : public Plan {
   size_t first_head_node_;
   Machine machine_;
   std::vector<StepPointer> steps_;
+  std::optional<Profiler> profiler_;
 };
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(ThreadTeam& team, const Kernels& kernels) : team_(team), kernels_(kernels) {}
+  CpuBackend(ThreadTeam& team, const Kernels& kernels, const Tuning& tuning)
+      : team_(team), kernels_(kernels), tuning_(tuning) {}
 
   std::unique_ptr<Plan> compile(Graph graph, const PlanOptions& options) override {
     narrow_to_wanted_rows(graph);
     fuse(graph);
-    return std::make_unique<CpuPlan>(std::move(graph), options, kernels_, team_);
+    return std::make_unique<CpuPlan>(std::move(graph), options, kernels_, team_, tuning_);
   }
 
  private:
   ThreadTeam& team_;
   const Kernels& kernels_;
+  const Tuning& tuning_;
 };
 
 }  // namespace
@@ -130,8 +156,9 @@ class CpuBackend final : public Backend {
 
 namespace burro {
 
-std::unique_ptr<Backend> make_cpu_backend(ThreadTeam& team, std::string_view instruction_set) {
-  return std::make_unique<cpu::CpuBackend>(team, cpu::kernels_for(instruction_set));
+std::unique_ptr<Backend> make_cpu_backend(ThreadTeam& team, std::string_view instruction_set,
+                                          const cpu::Tuning& tuning) {
+  return std::make_unique<cpu::CpuBackend>(team, cpu::kernels_for(instruction_set), tuning);
 }
 
 }  // namespace burro

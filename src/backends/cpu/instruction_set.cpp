@@ -7,46 +7,47 @@
 
 #include "backends/cpu/kernels.hpp"
 #include "base/error.hpp"
-
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
+#include "platform/processor_features.hpp"
 
 namespace burro::cpu {
 
-namespace avx2 {
-extern const Kernels kernels;
-}
-namespace portable {
-extern const Kernels kernels;
-}
+// The build defines those of its processor family.
+#define DECLARE_KERNELS(name)   \
+  namespace name {              \
+  extern const Kernels kernels; \
+  }
+DECLARE_KERNELS(avx512)
+DECLARE_KERNELS(avxvnni)
+DECLARE_KERNELS(avx2)
+DECLARE_KERNELS(i8mm)
+DECLARE_KERNELS(dotprod)
+DECLARE_KERNELS(neon)
+DECLARE_KERNELS(portable)
 
 namespace {
 
 struct InstructionSet {
   std::string_view name;
   const Kernels* kernels;
+  bool is_supported;
 };
 
-#if defined(__x86_64__)
-bool has_avx2() {
-  // Older compilers cannot ask for F16C by name.
-  unsigned unused = 0;
-  unsigned features = 0;
-  __get_cpuid(1, &unused, &unused, &features, &unused);
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-         (features & bit_F16C) != 0;
-}
-#endif
-
 std::vector<InstructionSet> detect() {
+  [[maybe_unused]] const ProcessorFeatures has = detect_processor_features();
   std::vector<InstructionSet> sets;
+#if defined(__aarch64__)
+  sets.push_back({"i8mm", &i8mm::kernels, has.dot_product && has.int8_matrix_product});
+  sets.push_back({"dotprod", &dotprod::kernels, has.dot_product});
+  sets.push_back({"neon", &neon::kernels, true});
+#else
 #if defined(__x86_64__)
-  if (has_avx2()) {
-    sets.push_back({"avx2", &avx2::kernels});
-  }
+  sets.push_back({"avx512", &avx512::kernels, has.avx512_vnni});
+  sets.push_back({"avxvnni", &avxvnni::kernels, has.avx_vnni});
+  sets.push_back({"avx2", &avx2::kernels, has.avx2});
 #endif
-  sets.push_back({"portable", &portable::kernels});
+  sets.push_back({"portable", &portable::kernels, true});
+#endif
+  std::erase_if(sets, [](const InstructionSet& set) { return !set.is_supported; });
   return sets;
 }
 

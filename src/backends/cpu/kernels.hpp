@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "backends/cpu/panel_layout.hpp"
+#include "backends/cpu/tuning.hpp"
 #include "graph/ops.hpp"
 #include "graph/plan.hpp"
 #include "tensor/element_type.hpp"
@@ -12,7 +13,7 @@
 // never depends on how many tokens come with it.
 namespace burro::cpu {
 
-constexpr int64_t product_scratch_bytes = int64_t{64} << 10;
+constexpr int64_t product_scratch_bytes = int64_t{20} << 10;
 
 // One bundle of panels times some tokens.
 struct Product {
@@ -24,6 +25,7 @@ struct Product {
   int token_count;
   float* sums;         // the result: [bundle_panels][token_count][panel_rows]
   std::byte* scratch;  // product_scratch_bytes, aligned to a line
+  Tuning tuning;
 };
 
 struct ProductKernel {
@@ -108,6 +110,12 @@ struct Kernels {
 
   // Works in whole vectors too.
   void (*activate)(Activation activation, const float* input, int64_t count, float* output);
+
+  // For finding the machine's limits. The first reads bundle_panels streams that lie end to end;
+  // the others return how many products they made.
+  void (*read_streams)(const std::byte* memory, int64_t stream_bytes, int64_t prefetch_bytes);
+  int64_t (*repeat_float_products)(int64_t rounds);
+  int64_t (*repeat_integer_products)(int64_t rounds);
 };
 
 }  // namespace burro::cpu

@@ -32,9 +32,6 @@ constexpr int line_bytes = panel_rows * quad_columns;
 // four streams than in one.
 constexpr int bundle_panels = 4;
 
-// How far ahead of such a stream to ask for memory.
-constexpr int64_t prefetch_distance = 1280;
-
 // A panel can be expanded to floats from any multiple of this many columns.
 constexpr int strip_columns = max_block_elements;
 
@@ -84,7 +81,7 @@ constexpr void describe_codes(const CodeFormat& format, PanelLayout& layout) {
   }
 }
 
-// `type` has codes. For a grid type, this is the form that its blocks take just before use.
+// `type` has codes. A grid type keeps them elsewhere: see GridLayout.
 constexpr PanelLayout panel_layout(ElementType type) {
   const CodeFormat format = code_format(type);
   PanelLayout layout{};
@@ -115,11 +112,12 @@ constexpr PanelLayout panel_layout(ElementType type) {
 //
 //   high bits [line][row]      32-bit words: those of all the row's indices, from the lowest bit up
 //   for each chunk:
-//     low bytes [line][row][4]
-//     signs [row][4]           bit i of a byte is quad 2i's, and bit i + 4 is quad 2i + 1's
+//     low bytes [index][row]
+//     signs [row][4]           bit i of a byte is quad i's
 struct GridLayout {
   int index_columns;
   int index_high_bits;
+  int magnitude_bits;  // the room that one takes in a GridTable
   int chunk_indices;
   int chunk_bytes;
   int high_bits_at;
@@ -137,6 +135,7 @@ constexpr GridLayout grid_layout(ElementType type) {
   GridLayout layout{};
   layout.index_columns = format.grid_elements;
   layout.index_high_bits = format.grid_index_bits - 8;
+  layout.magnitude_bits = layout.index_columns == quad_columns ? 4 : 2;
   layout.chunk_indices = chunk_columns / layout.index_columns;
   layout.chunk_bytes = layout.chunk_indices * panel_rows + line_bytes;
   layout.high_bits_at = plain.codes_at;

@@ -88,8 +88,7 @@ void place_indices(const BlockCodes& codes, int row, std::byte* block) {
   for (int index = 0; index < max_block_elements / Grid.index_columns; ++index) {
     const int in_chunk = index % Grid.chunk_indices;
     std::byte* chunk = block + Grid.chunks_at + index / Grid.chunk_indices * Grid.chunk_bytes;
-    chunk[in_chunk / quad_columns * line_bytes + row * quad_columns + in_chunk % quad_columns] =
-        static_cast<std::byte>(codes.grid_indices[index]);
+    chunk[in_chunk * panel_rows + row] = static_cast<std::byte>(codes.grid_indices[index]);
     if constexpr (Grid.index_high_bits > 0) {
       const int bit = index * Grid.index_high_bits;
       std::byte* word =
@@ -106,7 +105,7 @@ void place_signs(const BlockQuads& quads, std::byte* block) {
     Line signs{};
     for (int quad = 0; quad < chunk_quads; ++quad) {
       const Line bits = quads[chunk * chunk_quads + quad] / code_sign_bit & 0x01010101U;
-      signs |= bits << (quad / 2 + quad % 2 * 4);
+      signs |= bits << quad;
     }
     std::memcpy(block + Grid.chunks_at + (chunk + 1) * Grid.chunk_bytes - line_bytes, &signs,
                 line_bytes);

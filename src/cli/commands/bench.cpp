@@ -1,9 +1,11 @@
+#include "api/machine.hpp"
+#include "base/stopwatch.hpp"
 #include "base/units.hpp"
 #include "cli/commands.hpp"
 #include "cli/model_options.hpp"
 #include "cli/output.hpp"
+#include "cli/profile_report.hpp"
 #include "engine/benchmark.hpp"
-#include "engine/stopwatch.hpp"
 #include "platform/memory.hpp"
 
 namespace burro::cli {
@@ -11,31 +13,47 @@ namespace {
 
 constexpr int64_t max_streams = 1024;
 
-std::string json_rate(std::string_view part, const std::optional<Rate>& rate) {
-  return fmt::format(R"("{0}_tps": {1}, "{0}_best_tps": {2})", part,
-                     rate ? json_number(rate->mean) : "null",
-                     rate ? json_number(rate->best) : "null");
-}
+struct Report {
+  BenchmarkResult result;
+  double load_seconds;
+  int64_t peak_bytes;
+  std::optional<cpu::Ceilings> ceilings;  // with a profile
+};
 
-std::string as_json(const BenchmarkResult& result, double load_seconds) {
-  return fmt::format(R"({{{}, {}, "load_s": {}, "peak_rss_bytes": {}}})"
-                     "\n",
-                     json_rate("prefill", result.prefill), json_rate("decode", result.decode),
-                     load_seconds, peak_resident_bytes());
-}
-
-std::string text_rate(std::string_view part, const std::optional<Rate>& rate, int64_t runs) {
-  if (!rate) {
-    return {};
+std::string json_phase(std::string_view phase, const std::optional<Rate>& rate) {
+  std::string text =
+      fmt::format(R"("{0}_tps": {1}, "{0}_best_tps": {2})", phase,
+                  rate ? json_number(rate->mean) : "null", rate ? json_number(rate->best) : "null");
+  if (rate && !rate->profile.empty()) {
+    text += fmt::format(R"(, "{}_profile": {})", phase, profile_json(*rate));
   }
-  return fmt::format("{:<13}{:.1f} tokens/s (mean of {}; best {:.1f})\n", part, rate->mean, runs,
-                     rate->best);
+  return text;
 }
 
-std::string as_text(const BenchmarkResult& result, double load_seconds, int64_t runs) {
-  return text_rate("prefill", result.prefill, runs) + text_rate("decode", result.decode, runs) +
-         fmt::format("load         {:.2f} s\npeak memory  {}\n", load_seconds,
-                     format_bytes(peak_resident_bytes()));
+std::string as_json(const Report& report) {
+  const std::string ceilings =
+      report.ceilings ? R"(, "ceilings": )" + ceilings_json(*report.ceilings) : "";
+  return fmt::format(R"({{{}, {}, "load_s": {}, "peak_rss_bytes": {}{}}})"
+                     "\n",
+                     json_phase("prefill", report.result.prefill),
+                     json_phase("decode", report.result.decode), report.load_seconds,
+                     report.peak_bytes, ceilings);
+}
+
+std::string as_text(const Report& report, int64_t runs) {
+  std::string rates;
+  std::string profiles;
+  for (const auto& [phase, rate] :
+       {std::pair("prefill", report.result.prefill), {"decode", report.result.decode}}) {
+    if (rate) {
+      rates += fmt::format("{:<17}{:.1f} tokens/s (mean of {}; best {:.1f})\n", phase, rate->mean,
+                           runs, rate->best);
+      profiles += rate->profile.empty() ? "" : profile_text(phase, *rate);
+    }
+  }
+  return fmt::format("{}load             {:.2f} s\npeak memory      {}\n{}{}", rates,
+                     report.load_seconds, format_bytes(report.peak_bytes),
+                     report.ceilings ? ceilings_text(*report.ceilings) : "", profiles);
 }
 
 }  // namespace
@@ -56,6 +74,7 @@ void bench_command(Options& options) {
                   "Streams; the rates are totals (default 1)");
   options.integer("-r,--runs", settings.runs, 1, INT32_MAX,
                   "Timed runs, after one warm-up (default 3)");
+  options.flag("--profile", settings.profile, "Show each op's time and rates, and the ceilings");
   options.flag("--json", json, "Print JSON");
   add_engine_options(options, model_options);
   options.parse();
@@ -65,8 +84,11 @@ void bench_command(Options& options) {
   Model model(name, model_options);
   Engine& engine = model.engine();
   const double load_seconds = loading.seconds();
-  const BenchmarkResult result = run_benchmark(engine, settings);
-  print(json ? as_json(result, load_seconds) : as_text(result, load_seconds, settings.runs));
+  Report report{run_benchmark(engine, settings), load_seconds, peak_resident_bytes()};
+  if (settings.profile) {
+    report.ceilings = measure_ceilings(model_options.threads, model_options.memory_bytes);
+  }
+  print(json ? as_json(report) : as_text(report, settings.runs));
 }
 
 }  // namespace burro::cli

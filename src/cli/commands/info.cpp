@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include "api/machine.hpp"
 #include "backends/cpu/instruction_set.hpp"
 #include "base/units.hpp"
 #include "cli/commands.hpp"
@@ -17,13 +18,17 @@ void info_command(Options& options) {
 
   const std::string_view instruction_set = cpu::chosen_instruction_set();
   const Cores cores = detect_cores();
+  const MachineSettings settings = choose_machine_settings(wishes.threads);
+  const std::string kinds =
+      cores.efficiency > 0 ? fmt::format(" ({} for efficiency)", cores.efficiency) : "";
   const MemoryBudget budget = memory_budget(wishes.memory_bytes);
   print(fmt::format("processor:        {}\n", cores.processor_name));
   print(fmt::format("instruction set:  {} (supported: {})\n", instruction_set,
                     fmt::join(cpu::supported_instruction_sets(), ", ")));
-  print(fmt::format("cores:            {} physical, {} logical\n", cores.physical, cores.logical));
-  print(fmt::format("threads:          {} ({})\n", wishes.threads.value_or(cores.default_threads),
-                    wishes.threads ? "as requested" : cores.reason));
+  print(fmt::format("cores:            {} physical{}, {} logical\n", cores.physical, kinds,
+                    cores.logical));
+  print(fmt::format("threads:          {}\n", settings.describe_threads()));
+  print(fmt::format("tuning:           {}\n", settings.origin));
   print(fmt::format("memory budget:    {} ({})\n", format_bytes(budget.bytes), budget.reason));
 }
 

@@ -13,7 +13,6 @@
 #include "models/registry.hpp"
 #include "support/errors.hpp"
 #include "support/rows.hpp"
-#include "support/scoped_variable.hpp"
 #include "support/tiny_model.hpp"
 #include "tensor/views.hpp"
 
@@ -279,7 +278,7 @@ INSTANTIATE_TEST_SUITE_P(, PlanTest, ::testing::ValuesIn(cpu::supported_instruct
                          [](const auto& tested) { return std::string(tested.param); });
 
 TEST(Plan, RefusesABatchThatDoesNotFit) {
-  const Compiled compiled("portable", llama_graph({}), 2);
+  const Compiled compiled(cpu::chosen_instruction_set(), llama_graph({}), 2);
   const auto running = [&](const std::vector<Token>& tokens, const std::vector<PageId>& table) {
     return [=, &compiled] {
       const SequenceStep step{tokens, 0, table, 0};
@@ -305,13 +304,6 @@ TEST(Plan, KeepsWithinTheMemoryBudget) {
   EXPECT_LT(state, budget);
   EXPECT_GT(state, budget / 2);
   EXPECT_THAT([&] { compile(100 << 10); }, fails_with("memory budget is 100.0 KiB"));
-}
-
-TEST(InstructionSet, CanBeForcedButOnlyToOneThatRuns) {
-  const testing::ScopedVariable forced("BURRO_ISA", "portable");
-  EXPECT_EQ(cpu::chosen_instruction_set(), "portable");
-  const testing::ScopedVariable unknown("BURRO_ISA", "mmx");
-  EXPECT_THAT(cpu::chosen_instruction_set, fails_with("mmx", "portable"));
 }
 
 }  // namespace

@@ -1,87 +1,62 @@
 #pragma once
 
-#include <type_traits>
-
 #include "backends/cpu/kernels/math.hpp"
 
-// Exact integer products of weight codes and 8-bit inputs.
+// Exact integer products of weight codes and 8-bit inputs. Each instruction set takes its
+// `Dot<Layout>` from the header in dots/ that the build names.
 //
-// A step multiplies a vector of codes by one broadcast 32-bit word of inputs. A run is the steps
-// that are summed before the group's scale is applied. A run starts from minus the zero code times
-// the sum of its inputs, which centres the unsigned codes at no further cost.
+// A step multiplies a vector of codes by one 32-bit word of inputs, the same in every lane. A run
+// is the steps that are summed before the group's scale is applied. Where codes must be unsigned, a
+// run starts from minus the zero code times the sum of its inputs, which centres them at no further
+// cost.
 namespace burro::cpu::BURRO_ISA {
 
-// Four columns a step, summed in two 16-bit halves of each lane. The sums may wrap on the way; only
-// a run's centred result has to fit, and that is what sets the run's length.
+// The most columns, up to a group or a chunk, whose products fit in 16 bits if one in every
+// `spread` goes to the same sum.
+constexpr int columns_within_16_bits(const PanelLayout& layout, int spread) {
+  const int largest_level = larger(layout.highest_code - layout.zero_code, layout.zero_code);
+  int columns = smaller(layout.group_columns, chunk_columns);
+  while (columns / spread * largest_level * largest_input > INT16_MAX) {
+    columns /= 2;
+  }
+  return columns;
+}
+
+// A Dot has all of this unless it says otherwise, and its own `multiply` and `accumulate`.
 template <PanelLayout Layout>
-struct ByteDot {
+struct DotDefaults {
   using Input = int8_t;
-  static constexpr int step_columns = 4;
+  using Sum = Ints;
 
-  static constexpr int run_columns = [] {
-    const int above_zero = Layout.highest_code - Layout.zero_code;
-    const int largest_level = above_zero > Layout.zero_code ? above_zero : Layout.zero_code;
-    int columns = smaller(Layout.group_columns, chunk_columns);
-    while (columns / 2 * largest_level * largest_input > INT16_MAX) {
-      columns /= 2;
-    }
-    return columns;
-  }();
+  static constexpr int step_columns = quad_columns;
+  static constexpr int run_columns = smaller(Layout.group_columns, chunk_columns);
+  static constexpr bool has_start = Layout.zero_code != 0 && !has_signed_products;
+  static constexpr bool pairs_tokens = false;
 
-  // The instruction saturates the sum of two products.
-  static constexpr bool is_exact = 2 * Layout.highest_code * largest_input <= INT16_MAX;
+  static constexpr int opened_tile_tokens = integer_accumulators / panel_vectors;
+  static constexpr int streamed_tile_tokens = opened_tile_tokens - 1;  // unpacking needs registers
 
   static constexpr int input_position(int column) { return column; }
-  static int32_t start(const int32_t (&sums)[quad_columns]) {
-    const uint32_t low = sums[0] + sums[1];
-    const uint32_t high = sums[2] + sums[3];
-    return static_cast<int32_t>((low & 0xFFFF) | high << 16);
-  }
 
-  static Ints step_codes(Ints quad, int /*part*/) { return quad; }
-  static Ints multiply(Ints codes, Ints inputs) { return dot_byte_pairs(codes, inputs); }
-  static Ints accumulate(Ints sum, Ints codes, Ints inputs) {
-    return add_shorts(sum, multiply(codes, inputs));
-  }
-
-  static Ints scale_operand(Ints scales) { return (scales & 0xFFFF) | scales << 16; }
-  static Ints scaled(Ints run, Ints scale) { return dot_short_pairs(run, scale); }
-  static Ints unscaled(Ints run) { return scaled(run, scale_operand(broadcast(1))); }
-};
-
-// Two columns a step, as 16-bit numbers summed in 32 bits, for codes too large for ByteDot.
-// A quad's even columns come first, then its odd ones.
-template <PanelLayout Layout>
-struct ShortDot {
-  using Input = int16_t;
-  static constexpr int step_columns = 2;
-  static constexpr int run_columns = smaller(Layout.group_columns, chunk_columns);
-
-  static constexpr int input_position(int column) { return column % 2 * 2 + column / 2; }
+  // From the sums of a run's inputs, by their column in the quad.
   static int32_t start(const int32_t (&sums)[quad_columns]) {
     return sums[0] + sums[1] + sums[2] + sums[3];
   }
 
-  static Ints step_codes(Ints quad, int part) {
-    return part == 0 ? quad & 0x00FF00FF : high_bytes(quad);
+  static Ints step_codes(Ints quad, int /*part*/) {
+    using Bytes [[gnu::vector_size(sizeof(Ints))]] = uint8_t;
+    return has_signed_products ? Ints(Bytes(quad) - uint8_t{Layout.zero_code}) : quad;
   }
-  static Ints multiply(Ints codes, Ints inputs) { return dot_short_pairs(codes, inputs); }
-  static Ints accumulate(Ints sum, Ints codes, Ints inputs) {
-    return sum + multiply(codes, inputs);
+
+  static Ints step_inputs(const void* chunk, int step) {
+    return broadcast(load<int32_t>(static_cast<const int32_t*>(chunk) + step));
   }
 
   static Ints scale_operand(Ints scales) { return scales; }
   static Ints scaled(Ints run, Ints scale) { return run * scale; }
   static Ints unscaled(Ints run) { return run; }
-
- private:
-  static Ints high_bytes(Ints quad) {
-    using Pairs [[gnu::vector_size(sizeof(Ints))]] = uint16_t;
-    return Ints(Pairs(quad) >> 8);
-  }
 };
 
-template <PanelLayout Layout>
-using Dot = std::conditional_t<ByteDot<Layout>::is_exact, ByteDot<Layout>, ShortDot<Layout>>;
-
 }  // namespace burro::cpu::BURRO_ISA
+
+#include BURRO_DOT_HEADER

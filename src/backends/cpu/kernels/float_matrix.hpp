@@ -6,7 +6,8 @@
 // The kernels for F32, F16 and BF16 weights.
 namespace burro::cpu::BURRO_ISA {
 
-// How much of a panel is multiplied at a time, to stay in the first cache beside the inputs.
+// How much of a panel is multiplied at a time, to stay in the first cache beside the inputs. It is
+// also the length of a chain of multiply-adds, so it changes results and cannot be tuned.
 constexpr int64_t slice_bytes = int64_t{16} << 10;
 
 inline int64_t float_input_bytes(int64_t columns) {
@@ -29,6 +30,7 @@ FloatProduct<Element> float_slice(const Product& product, int64_t first_column, 
       .sum_panel_stride = product.token_count * panel_rows,
       .sum_row_stride = panel_rows,
       .earlier = first_column > 0 ? Earlier::added : Earlier::replaced,
+      .prefetch_ahead = product.tuning.prefetch_bytes,
   };
 }
 
@@ -47,6 +49,7 @@ void multiply_float_matrix(const Product& product) {
 // For any layout: expands a strip of a panel at a time, and multiplies that as floats.
 [[gnu::noinline]] inline void multiply_expanded(const Product& product,
                                                 decltype(MatrixKernels::expand) expand) {
+  static_assert(sizeof(float) * panel_rows * strip_columns <= product_scratch_bytes);
   auto* floats = reinterpret_cast<float*>(product.scratch);
   for (int64_t column = 0; column < product.columns; column += strip_columns) {
     FloatProduct<float> slice = float_slice<float>(product, column, strip_columns);

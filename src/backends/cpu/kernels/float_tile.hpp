@@ -26,10 +26,11 @@ struct FloatProduct {
   int64_t sum_panel_stride;
   int64_t sum_row_stride;
   Earlier earlier;
-  int64_t prefetch_ahead = prefetch_distance;  // bytes
+  int64_t prefetch_ahead;  // bytes
 };
 
-constexpr int float_tile_rows = float_accumulators / panel_vectors;
+// A tile is at least two vectors wide, so that each input that it loads is used twice.
+constexpr int float_tile_panels = larger(1, 2 / panel_vectors);
 
 // Each output is one chain of multiply-adds along the columns, whatever the tile's size.
 template <int Rows, int Panels, class Element>
@@ -81,22 +82,16 @@ template <int Rows, int Panels, class Element>
 // With few rows, several panels side by side hide the latency of the multiply-add and of memory.
 template <int Panels = bundle_panels, class Element>
 void multiply_floats(const FloatProduct<Element>& product, int64_t panel = 0) {
-  if constexpr (Panels == 1) {
-    for (; panel < product.panel_count; ++panel) {
-      for_each_tile<float_tile_rows>(product.row_count, [&]<int Rows>(int first_row) {
-        float_tile<Rows, 1>(product, first_row, panel);
+  constexpr int most_rows = float_accumulators / panel_vectors / larger(Panels, float_tile_panels);
+  if constexpr (most_rows > 0) {
+    const bool is_suited = Panels <= float_tile_panels || product.row_count <= most_rows;
+    for (; is_suited && panel + Panels <= product.panel_count; panel += Panels) {
+      for_each_tile<most_rows>(product.row_count, [&]<int Rows>(int first_row) {
+        float_tile<Rows, Panels>(product, first_row, panel);
       });
     }
-  } else {
-    constexpr int most_rows = float_tile_rows / Panels;
-    if constexpr (most_rows > 0) {
-      for (; product.row_count <= most_rows && panel + Panels <= product.panel_count;
-           panel += Panels) {
-        call_with_size<most_rows>(product.row_count, 0, [&]<int Rows>(int first_row) {
-          float_tile<Rows, Panels>(product, first_row, panel);
-        });
-      }
-    }
+  }
+  if constexpr (Panels > 1) {
     multiply_floats<Panels / 2>(product, panel);
   }
 }

@@ -11,13 +11,11 @@ struct InputBlock {
   static constexpr int runs = Layout.block_columns / Dot<Layout>::run_columns;
 
   typename Dot<Layout>::Input values[Layout.block_columns];
-  int32_t run_starts[runs];           // if the codes have a zero point
+  int32_t run_starts[runs];           // if the Dot has a start
   int16_t group_sums[Layout.groups];  // if the groups have offsets
   float scale;
 
-  Ints step(int index) const {
-    return broadcast(load<int32_t>(values + index * Dot<Layout>::step_columns));
-  }
+  const auto* chunk(int index) const { return values + index * chunk_columns; }
   Ints group_sum_pair(int pair) const { return broadcast(load<int32_t>(group_sums + 2 * pair)); }
 };
 
@@ -53,7 +51,7 @@ void quantize_block(const float* floats, InputBlock<Layout>& block) {
     }
   }
   int32_t sums[quad_columns];
-  for (int run = 0; Layout.zero_code != 0 && run < block.runs; ++run) {
+  for (int run = 0; Product::has_start && run < block.runs; ++run) {
     const int32_t* numbers = rounded + run * Product::run_columns;
     sum_by_quad_column<Product::run_columns>(numbers, -Layout.zero_code, sums);
     block.run_starts[run] = Product::start(sums);
@@ -61,6 +59,19 @@ void quantize_block(const float* floats, InputBlock<Layout>& block) {
   for (int group = 0; Layout.has_offsets && group < Layout.groups; ++group) {
     sum_by_quad_column<Layout.group_columns>(rounded + group * Layout.group_columns, 1, sums);
     block.group_sums[group] = sums[0] + sums[1] + sums[2] + sums[3];
+  }
+}
+
+template <PanelLayout Layout>
+int64_t quantized_input_bytes(int64_t columns) {
+  return columns / Layout.block_columns * sizeof(InputBlock<Layout>);
+}
+
+template <PanelLayout Layout>
+void quantize_row(const float* row, int64_t columns, std::byte* input) {
+  auto* blocks = reinterpret_cast<InputBlock<Layout>*>(input);
+  for (int64_t block = 0; block < columns / Layout.block_columns; ++block) {
+    quantize_block(row + block * Layout.block_columns, blocks[block]);
   }
 }
 

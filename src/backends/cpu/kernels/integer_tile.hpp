@@ -1,22 +1,10 @@
 #pragma once
 
-#include "backends/cpu/kernels/input_block.hpp"
-#include "backends/cpu/kernels/weight_block.hpp"
+#include "backends/cpu/kernels/run_sums.hpp"
 
 // Quantized panels times 8-bit inputs: one template for every layout and count of tokens. Sums are
 // exact integers within a block; the blocks' results are added as floats, from left to right.
 namespace burro::cpu::BURRO_ISA {
-
-template <class Item>
-struct Strided {
-  Item* first;
-  int64_t stride;  // bytes
-
-  Item& operator[](int64_t index) const {
-    using Byte = std::conditional_t<std::is_const_v<Item>, const std::byte, std::byte>;
-    return *reinterpret_cast<Item*>(reinterpret_cast<Byte*>(first) + index * stride);
-  }
-};
 
 template <PanelLayout Layout, int Tokens>
 class IntegerTile {
@@ -27,17 +15,18 @@ class IntegerTile {
   // chunk, so that memory sees them as streams side by side.
   template <int Panels, class Block>
   [[gnu::noinline]] static void multiply(Strided<const Block> panels, Inputs inputs,
-                                         int64_t block_count, Strided<float> sums) {
+                                         int64_t block_count, Strided<float> sums,
+                                         int64_t prefetch_bytes = 0) {
     for (int64_t block = 0; block < block_count; ++block, ++panels.first, ++inputs.first) {
       if constexpr (Layout.chunks == 1) {
         ROLLED
         for (int panel = 0; panel < Panels; ++panel) {
           Sums totals = {};
-          add_chunk(panels[panel], 0, inputs, totals);
+          add_chunk(panels[panel], 0, inputs, totals, prefetch_bytes);
           add_block(panels[panel], inputs, totals, &sums[panel]);
         }
       } else {
-        multiply_long_blocks<Panels>(panels, inputs, sums);
+        multiply_long_blocks<Panels>(panels, inputs, sums, prefetch_bytes);
       }
       keep_in_memory(sums.first);
     }
@@ -47,13 +36,11 @@ class IntegerTile {
   using Product = Dot<Layout>;
   using Sums = Ints[Tokens][panel_vectors];
 
-  static constexpr int chunk_runs = chunk_columns / Product::run_columns;
-  static constexpr int run_steps = Product::run_columns / Product::step_columns;
-  static constexpr int chunk_steps = chunk_runs * run_steps;
+  static constexpr int chunk_runs = RunSums<Layout, Tokens>::chunk_runs;
 
   template <int Panels, class Block>
   ALWAYS_INLINE static void multiply_long_blocks(Strided<const Block> panels, Inputs inputs,
-                                                 Strided<float> sums) {
+                                                 Strided<float> sums, int64_t prefetch_bytes) {
     Sums totals[Panels];
     UNROLLED
     for (int index = 0; index < Panels * Tokens; ++index) {
@@ -66,7 +53,7 @@ class IntegerTile {
     for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
       ROLLED
       for (int panel = 0; panel < Panels; ++panel) {
-        add_chunk(panels[panel], chunk, inputs, totals[panel]);
+        add_chunk(panels[panel], chunk, inputs, totals[panel], prefetch_bytes);
         keep_in_memory(totals);
       }
     }
@@ -77,41 +64,10 @@ class IntegerTile {
   }
 
   template <class Block>
-  ALWAYS_INLINE static void sum_run(const Block& block, int chunk, int run, Inputs inputs,
-                                    Sums& sums) {
-    UNROLLED
-    for (int step = run * run_steps; step < (run + 1) * run_steps; ++step) {
-      Ints codes[panel_vectors];
-      UNROLLED
-      for (int vector = 0; vector < panel_vectors; ++vector) {
-        codes[vector] = block.step_codes(chunk, step, vector);
-        keep_in_register(codes[vector]);
-      }
-      UNROLLED
-      for (int token = 0; token < Tokens; ++token) {
-        const Ints values = inputs[token].step(chunk * chunk_steps + step);
-        UNROLLED
-        for (int vector = 0; vector < panel_vectors; ++vector) {
-          Ints sum;
-          if (step > run * run_steps) {
-            sum = Product::accumulate(sums[token][vector], codes[vector], values);
-          } else if (Layout.zero_code != 0) {
-            const Ints start = broadcast(inputs[token].run_starts[chunk * chunk_runs + run]);
-            sum = Product::accumulate(start, codes[vector], values);
-          } else {
-            sum = Product::multiply(codes[vector], values);
-          }
-          keep_in_register(sum);
-          sums[token][vector] = sum;
-        }
-      }
-    }
-  }
-
-  template <class Block>
-  ALWAYS_INLINE static void add_chunk(const Block& block, int chunk, Inputs inputs, Sums& totals) {
+  ALWAYS_INLINE static void add_chunk(const Block& block, int chunk, Inputs inputs, Sums& totals,
+                                      int64_t prefetch_bytes) {
     if constexpr (Block::is_streamed) {
-      prefetch_chunk(block, chunk, prefetch_distance);
+      prefetch_chunk(block, chunk, prefetch_bytes);
     } else {
       UNROLLED
       for (int token = 0; token < Tokens; ++token) {
@@ -120,18 +76,16 @@ class IntegerTile {
     }
     UNROLLED
     for (int run = 0; run < chunk_runs; ++run) {
-      Sums sums;
-      sum_run(block, chunk, run, inputs, sums);
+      const RunSums<Layout, Tokens> sums(block, chunk, run, inputs);
       const int group = (chunk * chunk_runs + run) / (Layout.group_columns / Product::run_columns);
       UNROLLED
       for (int vector = 0; vector < panel_vectors; ++vector) {
         UNROLLED
         for (int token = 0; token < Tokens; ++token) {
-          const Ints sum = sums[token][vector];
-          const Ints total = Layout.groups > 1
-                                 ? Product::scaled(sum, block.scale_operand(group, vector))
-                                 : Product::unscaled(sum);
-          totals[token][vector] += total;
+          const auto sum = sums.at(token, vector);
+          totals[token][vector] += Layout.groups > 1
+                                       ? Product::scaled(sum, block.scale_operand(group, vector))
+                                       : Product::unscaled(sum);
         }
       }
     }

@@ -14,21 +14,32 @@ inline Ints round_to_ints(Floats values) {
   return Ints(values + rounding_constant) - Ints(broadcast(rounding_constant));
 }
 
-inline float sum_of_lanes(Floats values) {
-  float sum = values[0];
-  for (int lane = 1; lane < lanes; ++lane) {
-    sum += values[lane];
+// Combines a vector's halves until one lane is left.
+template <class Vector, class Combine>
+ALWAYS_INLINE auto fold_lanes(Vector values, const Combine& combine) {
+  using Lane = std::remove_cvref_t<decltype(values[0])>;
+  if constexpr (sizeof(Vector) == 4 * sizeof(Lane)) {
+    values = combine(values, __builtin_shufflevector(values, values, 2, 3, 0, 1));
+    return Lane{combine(values, __builtin_shufflevector(values, values, 1, 0, 3, 2))[0]};
+  } else if constexpr (sizeof(Vector) == 8 * sizeof(Lane)) {
+    return fold_lanes(combine(__builtin_shufflevector(values, values, 0, 1, 2, 3),
+                              __builtin_shufflevector(values, values, 4, 5, 6, 7)),
+                      combine);
+  } else {
+    return fold_lanes(
+        combine(__builtin_shufflevector(values, values, 0, 1, 2, 3, 4, 5, 6, 7),
+                __builtin_shufflevector(values, values, 8, 9, 10, 11, 12, 13, 14, 15)),
+        combine);
   }
-  return sum;
+}
+
+inline float sum_of_lanes(Floats values) {
+  return fold_lanes(values, [](auto left, auto right) { return left + right; });
 }
 
 template <class Vector>
 auto highest_lane(Vector values) {
-  auto highest = values[0];
-  for (int lane = 1; lane < lanes; ++lane) {
-    highest = values[lane] > highest ? values[lane] : highest;
-  }
-  return highest;
+  return fold_lanes(values, [](auto left, auto right) { return left > right ? left : right; });
 }
 
 constexpr int largest_input = 127;

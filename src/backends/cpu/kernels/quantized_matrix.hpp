@@ -6,36 +6,13 @@
 // The kernels for one layout of quantized weights.
 namespace burro::cpu::BURRO_ISA {
 
-// The part of a product's scratch that holds opened blocks.
-constexpr int64_t opened_scratch_bytes = int64_t{20} << 10;
-
-inline void clear_sums(const Product& product) {
-  __builtin_memset(product.sums, 0,
-                   sizeof(float) * bundle_panels * product.token_count * panel_rows);
-}
-
-template <PanelLayout Layout>
+template <PanelLayout Layout, class Codes>
 class QuantizedMatrix {
  public:
-  static constexpr int most_streamed_tokens = 16;
-
-  static int64_t input_bytes(int64_t columns) {
-    return columns / Layout.block_columns * sizeof(Input);
-  }
-
-  static void prepare(const float* row, int64_t columns, std::byte* input) {
-    for (int64_t block = 0; block < columns / Layout.block_columns; ++block) {
-      quantize_block(row + block * Layout.block_columns, reinterpret_cast<Input*>(input)[block]);
-    }
-  }
-
   static void multiply(const Product& product) {
-    clear_sums(product);
-    accumulate(product);
-  }
-
-  [[gnu::noinline]] static void accumulate(const Product& product) {
-    if (product.token_count <= most_streamed_tokens) {
+    __builtin_memset(product.sums, 0, bundle_panels * sums_of(product).stride);
+    const int64_t most_streamed = Codes::is_slow ? 0 : product.tuning.streamed_tokens;
+    if (product.token_count <= larger<int64_t>(streamed_tile_tokens, most_streamed)) {
       multiply_streamed(product);
     } else {
       multiply_opened(product);
@@ -55,12 +32,12 @@ class QuantizedMatrix {
 
  private:
   using Input = InputBlock<Layout>;
-  using Packed = PackedBlock<Layout>;
+  using Packed = PackedBlock<Layout, Codes>;
   using Open = OpenBlock<Layout>;
 
-  static constexpr int opened_tile_tokens = integer_accumulators / panel_vectors;
-  static constexpr int streamed_tile_tokens = opened_tile_tokens - 1;  // unpacking needs registers
-  static constexpr int64_t slice_blocks = opened_scratch_bytes / sizeof(Open);
+  static constexpr int opened_tile_tokens = Dot<Layout>::opened_tile_tokens;
+  static constexpr int streamed_tile_tokens = Dot<Layout>::streamed_tile_tokens;
+  static constexpr int64_t slice_blocks = product_scratch_bytes / sizeof(Open);
 
   static Strided<const Packed> panels_of(const Product& product) {
     return {reinterpret_cast<const Packed*>(product.panels), product.panel_stride};
@@ -80,7 +57,8 @@ class QuantizedMatrix {
       IntegerTile<Layout, Tokens>::template multiply<bundle_panels>(
           panels_of(product), {&inputs_of(product)[token], product.input_stride},
           product.columns / Layout.block_columns,
-          {product.sums + token * panel_rows, sums_of(product).stride});
+          {product.sums + token * panel_rows, sums_of(product).stride},
+          product.tuning.prefetch_bytes);
     });
   }
 
@@ -107,7 +85,7 @@ class QuantizedMatrix {
         panel + 1 < bundle_panels ? product.panel_stride : bytes - panel * product.panel_stride;
     const int64_t share = bytes / product.token_count + 1;
     int64_t fetched = 0;
-    for_each_tile<opened_tile_tokens, most_streamed_tokens + 1>(
+    for_each_tile<opened_tile_tokens, streamed_tile_tokens + 1>(
         product.token_count, [&]<int Tokens>(int token) {
           for (; fetched < (token + Tokens) * share; fetched += line_bytes) {
             prefetch(packed, next + fetched);
@@ -142,9 +120,9 @@ class QuantizedMatrix {
   }
 };
 
-template <ElementType Type, class Matrix = QuantizedMatrix<panel_layout(Type)>>
+template <PanelLayout Layout, class Codes, class Matrix = QuantizedMatrix<Layout, Codes>>
 constexpr MatrixKernels quantized_matrix_kernels{
-    .fast = {Matrix::input_bytes, Matrix::prepare, Matrix::multiply},
+    .fast = {quantized_input_bytes<Layout>, quantize_row<Layout>, Matrix::multiply},
     .precise = expanding_kernel<Matrix::expand>,
     .expand = Matrix::expand,
 };

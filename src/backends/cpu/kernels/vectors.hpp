@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "backends/cpu/panel_layout.hpp"
 
@@ -30,6 +32,17 @@ struct Half {
 
 struct Bfloat {
   uint16_t bits;
+};
+
+template <class Item>
+struct Strided {
+  Item* first;
+  int64_t stride;  // bytes
+
+  Item& operator[](int64_t index) const {
+    using Byte = std::conditional_t<std::is_const_v<Item>, const std::byte, std::byte>;
+    return *reinterpret_cast<Item*>(reinterpret_cast<Byte*>(first) + index * stride);
+  }
 };
 
 template <class Vector>
@@ -72,6 +85,15 @@ inline Floats to_floats(Ints values) {
   return __builtin_convertvector(values, Floats);
 }
 
+constexpr int32_t each_byte(unsigned byte) {
+  return static_cast<int32_t>(0x01010101U * byte);
+}
+
+// Shifts each lane so that bit `from` becomes bit `to`.
+ALWAYS_INLINE Ints move_bit(Ints words, int from, int to) {
+  return from >= to ? words >> (from - to) : words << (to - from);
+}
+
 // As a function of its own, GCC would find that it has no effect and drop the calls.
 ALWAYS_INLINE void prefetch(const void* address, int64_t ahead) {
   __builtin_prefetch(static_cast<const char*>(address) + ahead);
@@ -85,6 +107,11 @@ ALWAYS_INLINE void keep_in_memory(void* object) {
 template <class Number>
 constexpr Number smaller(Number left, Number right) {
   return left < right ? left : right;
+}
+
+template <class Number>
+constexpr Number larger(Number left, Number right) {
+  return left < right ? right : left;
 }
 
 template <int Largest, int Smallest = 1, class Tile>

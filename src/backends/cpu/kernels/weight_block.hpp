@@ -8,37 +8,29 @@
 namespace burro::cpu::BURRO_ISA {
 
 // As it is stored (see panel_layout.hpp): unpacked in registers at every use.
-template <PanelLayout Layout>
+template <PanelLayout Layout, class Codes>
 struct PackedBlock {
   static constexpr bool is_streamed = true;
 
   static constexpr PanelLayout layout = Layout;
 
-  std::byte bytes[Layout.block_bytes];
-
-  // `Bits` bits of each code of a quad, moved up by `shift`.
-  template <int Bits>
-  ALWAYS_INLINE static Ints plane(const std::byte* lines, int quad, int shift) {
-    constexpr int quads_per_line = 8 / Bits;
-    constexpr auto mask = static_cast<int32_t>(0x01010101U * ((1U << Bits) - 1));
-    const Ints line = load<Ints>(lines + quad / quads_per_line * line_bytes);
-    const int distance = quad % quads_per_line * Bits - shift;
-    return (distance >= 0 ? line >> distance : line << -distance) & (mask << shift);
-  }
+  std::byte bytes[Codes::block_bytes];
 
   ALWAYS_INLINE Ints quad_codes(int chunk, int quad, int vector) const {
-    const std::byte* lines =
-        bytes + Layout.codes_at + chunk * Layout.code_bits * line_bytes + vector * sizeof(Ints);
-    Ints codes = plane<Layout.low_bits>(lines, quad, 0);
-    if constexpr (Layout.high_bits > 0) {
-      codes |= plane<Layout.high_bits>(lines + Layout.low_bits * line_bytes, quad, Layout.low_bits);
-    }
+    const Ints codes = Codes::quad(bytes, chunk, quad, vector);
     return Layout.has_levels ? look_up_bytes(layout.levels, codes) : codes;
   }
 
   ALWAYS_INLINE Ints step_codes(int chunk, int step, int vector) const {
     constexpr int quad_steps = quad_columns / Dot<Layout>::step_columns;
     return Dot<Layout>::step_codes(quad_codes(chunk, step / quad_steps, vector), step % quad_steps);
+  }
+
+  // For a Dot that pairs tokens: an even step and the next one, rearranged between them.
+  ALWAYS_INLINE Ints square_codes(int chunk, int step, int vector) const {
+    const int even = step - step % 2;
+    return Dot<Layout>::square_codes(step_codes(chunk, even, vector),
+                                     step_codes(chunk, even + 1, vector), step % 2);
   }
 
   ALWAYS_INLINE Ints group_scales(int group, int vector) const {
@@ -85,13 +77,18 @@ class OpenBlock {
  public:
   static constexpr bool is_streamed = false;
 
-  void open(const PackedBlock<Layout>& packed) {
+  template <class Packed>
+  void open(const Packed& packed) {
     for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
       UNROLLED
-      for (int step = 0; step < chunk_steps; ++step) {
+      for (int step = 0; step < chunk_steps; step += 2) {
         UNROLLED
         for (int vector = 0; vector < panel_vectors; ++vector) {
-          codes_[chunk][step][vector] = packed.step_codes(chunk, step, vector);
+          // Both before either is stored, since neighbouring steps come from the same bytes.
+          const Ints first = tile_codes(packed, chunk, step, vector);
+          const Ints second = tile_codes(packed, chunk, step + 1, vector);
+          codes_[chunk][step][vector] = first;
+          codes_[chunk][step + 1][vector] = second;
         }
       }
     }
@@ -101,6 +98,7 @@ class OpenBlock {
   }
 
   Ints step_codes(int chunk, int step, int vector) const { return codes_[chunk][step][vector]; }
+  Ints square_codes(int chunk, int step, int vector) const { return codes_[chunk][step][vector]; }
   Ints scale_operand(int group, int vector) const { return scale_operands_[group][vector]; }
   Ints group_offset_pair(int pair, int vector) const { return offset_pairs_[pair][vector]; }
   Floats scales(int vector) const { return scales_[vector]; }
@@ -109,7 +107,16 @@ class OpenBlock {
  private:
   static constexpr int chunk_steps = chunk_columns / Dot<Layout>::step_columns;
 
-  void open_scales(const PackedBlock<Layout>& packed, int vector) {
+  template <class Packed>
+  ALWAYS_INLINE static Ints tile_codes(const Packed& packed, int chunk, int step, int vector) {
+    if constexpr (Dot<Layout>::pairs_tokens) {
+      return packed.square_codes(chunk, step, vector);
+    }
+    return packed.step_codes(chunk, step, vector);
+  }
+
+  template <class Packed>
+  void open_scales(const Packed& packed, int vector) {
     scales_[vector] = packed.scales(vector);
     for (int group = 0; Layout.groups > 1 && group < Layout.groups; ++group) {
       scale_operands_[group][vector] = packed.scale_operand(group, vector);

@@ -43,6 +43,8 @@ class AttentionStep final : public Step {
         tasks, [&](int64_t index, int thread) { attention_.attend(task(rows, index), thread); });
   }
 
+  Work work(const Rows& rows) const override { return attention_.work(rows); }
+
  private:
   void cut_into_tiles(const Rows& rows) {
     tiles_.clear();

@@ -1,5 +1,7 @@
 #include "backends/cpu/steps/bound_matrix.hpp"
 
+#include <fmt/core.h>
+
 namespace burro::cpu {
 namespace {
 
@@ -41,6 +43,7 @@ const float* BoundMatrix::multiply(const Task& task) const {
       .token_count = static_cast<int>(task.token_count),
       .sums = sums,
       .scratch = scratch,
+      .tuning = machine_->tuning,
   });
   return sums;
 }
@@ -70,12 +73,24 @@ void BoundMatrix::multiply_and_finish(const Task& task, const Epilogue& parts) c
 }
 
 void BoundMatrix::prefetch(int64_t bundle, int64_t expert) const {
-  for (int offset = 0; offset < prefetch_distance; offset += line_bytes) {
+  for (int offset = 0; offset < machine_->tuning.prefetch_bytes; offset += line_bytes) {
     for (int stream = 0; stream < bundle_panels; ++stream) {
       __builtin_prefetch(packed_->bundle(bundle, expert) + stream * packed_->stream_stride() +
                          offset);
     }
   }
+}
+
+std::string BoundMatrix::details() const {
+  const bool has_up = packed_->streams_per_part() < bundle_panels;
+  return fmt::format(" {} {}{}x{}", traits(packed_->type()).name, has_up ? "2x" : "",
+                     packed_->rows(), packed_->columns());
+}
+
+Work BoundMatrix::work(int64_t tokens, int64_t matrices) const {
+  const int64_t rows = packed_->rows() * (bundle_panels / packed_->streams_per_part());
+  return {static_cast<double>(matrices * rows * byte_size(packed_->type(), packed_->columns())),
+          static_cast<double>(tokens * rows * packed_->columns())};
 }
 
 }  // namespace burro::cpu

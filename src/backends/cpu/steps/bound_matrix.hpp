@@ -7,9 +7,6 @@
 
 namespace burro::cpu {
 
-// More tokens' inputs and sums than this would not stay in the second cache.
-constexpr int64_t most_group_tokens = 128;
-
 // Tokens in the form that one product kernel reads, in the shared scratch.
 struct PreparedInputs {
   decltype(ProductKernel::prepare) prepare;
@@ -51,6 +48,12 @@ class BoundMatrix {
 
   // Starts to fetch a bundle that does not follow the one just read.
   void prefetch(int64_t bundle, int64_t expert) const;
+
+  // " Q4_K 2x8192x2048" for a gate with its up matrix.
+  std::string details() const;
+
+  // Of `tokens` products in all, with `matrices` different ones of the stack.
+  Work work(int64_t tokens, int64_t matrices = 1) const;
 
  private:
   Machine* machine_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/cpu/steps/bound_matrix.hpp"
-
 namespace burro::cpu {
 
 ExpertGroups::ExpertGroups(int64_t experts, Buffer choices, Buffer shares)
@@ -13,10 +11,10 @@ ExpertGroups::ExpertGroups(int64_t experts, Buffer choices, Buffer shares)
       next_slot_(experts),
       slot_of_choice_(choices.capacity * choices.width),
       slots_(slot_of_choice_.size()) {
-  groups_.reserve(experts + capacity() / most_group_tokens);
+  groups_.reserve(experts + capacity() / fewest_group_tokens);
 }
 
-void ExpertGroups::sort(const Rows& rows) {
+void ExpertGroups::sort(const Rows& rows, int64_t group_tokens) {
   const auto for_each_choice = [&](const auto& visit) {
     for (int64_t row = rows.first; row < rows.first + rows.count; ++row) {
       const int32_t* experts = choices_.row<int32_t>(row);
@@ -33,7 +31,7 @@ void ExpertGroups::sort(const Rows& rows) {
   int32_t first = 0;
   for (int64_t expert = 0; expert < std::ssize(next_slot_); ++expert) {
     const int32_t count = std::exchange(next_slot_[expert], first);
-    const int64_t parts = divide_rounding_up(count, most_group_tokens);
+    const int64_t parts = divide_rounding_up(count, group_tokens);
     for (int64_t part = 0; part < parts; ++part) {
       const int64_t begin = count * part / parts;
       groups_.push_back({expert, first + begin, count * (part + 1) / parts - begin});
@@ -45,6 +43,14 @@ void ExpertGroups::sort(const Rows& rows) {
     slots_[slot] = {static_cast<int32_t>(row), shares_.row(row)[choice]};
     slot_of_choice_[(row - rows.first) * choices_.width + choice] = slot;
   });
+}
+
+int64_t ExpertGroups::chosen_experts() const {
+  int64_t count = 0;
+  for (size_t index = 0; index < groups_.size(); ++index) {
+    count += index == 0 || groups_[index].expert != groups_[index - 1].expert;
+  }
+  return count;
 }
 
 }  // namespace burro::cpu

@@ -28,7 +28,9 @@ class ExpertGroups {
   int64_t capacity() const { return std::ssize(slots_); }
 
   // Allocates nothing.
-  void sort(const Rows& rows);
+  void sort(const Rows& rows, int64_t group_tokens);
+
+  int64_t chosen_experts() const;
 
   // By ascending expert.
   std::span<const Group> groups() const { return groups_; }

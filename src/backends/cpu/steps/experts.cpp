@@ -44,7 +44,7 @@ class ExpertsStep final : public Step {
   }
 
   void run(const Rows& rows) override {
-    groups_.sort(rows);
+    groups_.sort(rows, machine_.tuning.group_tokens);
     for_each_row(machine_.team, rows, [&](int64_t row, int /*thread*/) {
       prepare_token(row, groups_.slots_of(row - rows.first));
     });
@@ -59,6 +59,19 @@ class ExpertsStep final : public Step {
     machine_.team.for_each(tasks, [&](int64_t task, int thread) {
       multiply_outward(rows, bundles * task / tasks, bundles * (task + 1) / tasks, thread);
     });
+  }
+
+  std::string details() const override {
+    return inwards_.front().matrix.details() + down_.details();
+  }
+
+  Work work(const Rows& rows) const override {
+    const int64_t choices = rows.count * std::ssize(groups_.slots_of(0));
+    Work total = down_.work(choices, groups_.chosen_experts());
+    for (const Inward& inward : inwards_) {
+      total += inward.matrix.work(choices, groups_.chosen_experts());
+    }
+    return total;
   }
 
  private:

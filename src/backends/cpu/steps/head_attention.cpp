@@ -91,6 +91,18 @@ void HeadAttention::finish(const HeadTask& task, const Partial& merged) const {
   }
 }
 
+Work HeadAttention::work(const Rows& rows) const {
+  const int64_t position_elements = shape_.heads * (shape_.key_size + shape_.value_size);
+  Work total;
+  for (const BatchRow& row : rows.all.subspan(rows.first, rows.count)) {
+    const int64_t elements = (row.position + 1) * position_elements;
+    const bool is_last = row.index + 1 == std::ssize(row.step->tokens);
+    total.bytes += is_last ? byte_size(machine_.cache.type(), elements) : 0;
+    total.products += elements * group_;
+  }
+  return total;
+}
+
 HeadAttention::Scratch HeadAttention::scratch(int thread) const {
   std::byte* partials = machine_.workspace.thread_scratch(thread);
   auto* queries = reinterpret_cast<float*>(partials + 2 * partial_bytes(task_tokens_));

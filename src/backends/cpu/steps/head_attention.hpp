@@ -47,6 +47,8 @@ class HeadAttention {
              const Partial& merged) const;
   void finish(const HeadTask& task, const Partial& merged) const;
 
+  Work work(const Rows& rows) const;
+
  private:
   struct Scratch {
     float* queries;

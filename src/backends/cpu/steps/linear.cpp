@@ -38,7 +38,7 @@ class LinearStep final : public Step {
     for_each_row(machine_.team, rows, [&](int64_t row, int thread) {
       prepare(input_.row(row), row - rows.first, thread);
     });
-    const int64_t groups = divide_rounding_up(rows.count, most_group_tokens);
+    const int64_t groups = divide_rounding_up(rows.count, machine_.tuning.group_tokens);
     machine_.team.for_each(groups * bundle_count_, [&](int64_t task, int thread) {
       const int64_t group = task / bundle_count_;
       const int64_t first = rows.count * group / groups;
@@ -52,6 +52,22 @@ class LinearStep final : public Step {
       projection->matrix.multiply_and_finish({projection->inputs, first, count, bundle, 0, thread},
                                              epilogue(*projection, rows.first + first));
     });
+  }
+
+  std::string details() const override {
+    std::string text;
+    for (const BoundProjection& projection : projections_) {
+      text += projection.matrix.details();
+    }
+    return text;
+  }
+
+  Work work(const Rows& rows) const override {
+    Work total;
+    for (const BoundProjection& projection : projections_) {
+      total += projection.matrix.work(rows.count);
+    }
+    return total;
   }
 
  private:

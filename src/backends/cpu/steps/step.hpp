@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "backends/cpu/batch.hpp"
 #include "backends/cpu/kernels.hpp"
@@ -12,6 +13,7 @@
 #include "backends/cpu/workspace.hpp"
 #include "base/arithmetic.hpp"
 #include "graph/graph.hpp"
+#include "graph/profile.hpp"
 #include "platform/thread_team.hpp"
 
 namespace burro::cpu {
@@ -21,6 +23,7 @@ struct Machine {
   const Graph& graph;
   const Kernels& kernels;
   ThreadTeam& team;
+  const Tuning& tuning;
   bool precise;
   Batch batch;
   Workspace workspace;
@@ -45,6 +48,10 @@ class Step {
  public:
   virtual ~Step() = default;
   virtual void run(const Rows& rows) = 0;
+
+  // For a profile: what sets the step apart from others of its op, and what the last run had to do.
+  virtual std::string details() const { return {}; }
+  virtual Work work(const Rows& /*rows*/) const { return {}; }
 };
 
 using StepPointer = std::unique_ptr<Step>;

@@ -4,13 +4,16 @@
 
 #include <cstdint>
 
-namespace burro::cpu::avx2 {
+namespace burro::cpu::BURRO_ISA {
 
 constexpr int lanes = 8;
 
 // The vector registers that a tile may fill with sums.
 constexpr int float_accumulators = 12;
 constexpr int integer_accumulators = 10;
+
+// Whether both sides of a product of bytes have a sign.
+constexpr bool has_signed_products = false;
 
 using Floats = float __attribute__((vector_size(32)));
 using Ints = int32_t __attribute__((vector_size(32)));
@@ -56,9 +59,15 @@ inline Ints look_up_bytes(const uint8_t* table, Ints indices) {
   return Ints(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(entries), __m256i(indices)));
 }
 
-inline Ints gather_words(const uint32_t* table, Ints indices) {
-  return Ints(
-      _mm256_i32gather_epi32(reinterpret_cast<const int*>(table), __m256i(indices), sizeof *table));
+// The gather instruction is slower than this on AMD's processors and on many of Intel's.
+inline Ints look_up_words(const int32_t* table, const uint8_t* indices) {
+  const auto four_words = [table](const uint8_t* four) {
+    __m128i words = _mm_cvtsi32_si128(table[four[0]]);
+    words = _mm_insert_epi32(words, table[four[1]], 1);
+    words = _mm_insert_epi32(words, table[four[2]], 2);
+    return _mm_insert_epi32(words, table[four[3]], 3);
+  };
+  return Ints(_mm256_set_m128i(four_words(indices + 4), four_words(indices)));
 }
 
 // Wraps around.
@@ -76,9 +85,14 @@ inline Ints dot_short_pairs(Ints left, Ints right) {
   return Ints(_mm256_madd_epi16(__m256i(left), __m256i(right)));
 }
 
+// Multiplies bytes and adds four neighbouring products to each lane. It needs VNNI.
+inline Ints add_byte_quads(Ints sum, Ints unsigned_bytes, Ints signed_bytes) {
+  return Ints(_mm256_dpbusd_epi32(__m256i(sum), __m256i(unsigned_bytes), __m256i(signed_bytes)));
+}
+
 // Stops the compiler from reordering sums, which would make it spill them.
 inline void keep_in_register(Ints& vector) {
   asm volatile("" : "+x"(vector));
 }
 
-}  // namespace burro::cpu::avx2
+}  // namespace burro::cpu::BURRO_ISA

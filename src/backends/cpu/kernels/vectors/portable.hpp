@@ -6,11 +6,12 @@
 #include "tensor/float16.hpp"
 
 // The operations of avx2.hpp in the compiler's generic vectors, for any little-endian processor.
-namespace burro::cpu::portable {
+namespace burro::cpu::BURRO_ISA {
 
 constexpr int lanes = 4;
 constexpr int float_accumulators = 12;
 constexpr int integer_accumulators = 8;
+constexpr bool has_signed_products = false;
 
 using Floats = float __attribute__((vector_size(16)));
 using Ints = int32_t __attribute__((vector_size(16)));
@@ -83,11 +84,8 @@ inline Ints load_bytes_as_shorts(const void* source) {
   return Ints(bytes);
 }
 
-inline Ints gather_words(const uint32_t* table, Ints indices) {
-  for (int lane = 0; lane < lanes; ++lane) {
-    indices[lane] = static_cast<int32_t>(table[indices[lane]]);
-  }
-  return indices;
+inline Ints look_up_words(const int32_t* table, const uint8_t* indices) {
+  return Ints{table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
 }
 
 inline Ints add_shorts(Ints left, Ints right) {
@@ -106,4 +104,4 @@ inline Ints dot_short_pairs(Ints left, Ints right) {
 
 inline void keep_in_register(Ints& /*vector*/) {}
 
-}  // namespace burro::cpu::portable
+}  // namespace burro::cpu::BURRO_ISA

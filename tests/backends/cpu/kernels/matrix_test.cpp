@@ -1,21 +1,13 @@
 // These run for every weight type that has kernels, on every instruction set of this processor.
 
-#include <gmock/gmock.h>
-
 #include <cmath>
 
-#include "backends/cpu/instruction_set.hpp"
-#include "backends/cpu/kernels.hpp"
 #include "backends/cpu/repack.hpp"
-#include "guarded_bytes.hpp"
-#include "support/tiny_model.hpp"
+#include "kernel_test.hpp"
 #include "tensor/views.hpp"
 
 namespace burro::cpu {
 namespace {
-
-using testing::GuardedBytes;
-using testing::random_floats;
 
 constexpr int bundle_rows = bundle_panels * panel_rows;
 constexpr float largest_input = 127;
@@ -86,7 +78,7 @@ class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
 
   // [token][row]
   std::vector<float> multiply(const ProductKernel& kernel, const Weight& matrix,
-                              std::span<const float> inputs) const {
+                              std::span<const float> inputs, const Tuning& tuning = {}) const {
     const int64_t columns = matrix.columns();
     const int tokens = static_cast<int>(inputs.size() / columns);
     const int64_t input_bytes = kernel.input_bytes(columns);
@@ -100,7 +92,7 @@ class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
       kernel.prepare(&inputs[token * columns], columns, prepared.data() + token * input_bytes);
     }
     kernel.multiply({panels.data(), panel_bytes(type, columns), columns, prepared.data(),
-                     input_bytes, tokens, sums.floats(), scratch.data()});
+                     input_bytes, tokens, sums.floats(), scratch.data(), tuning});
     std::vector<float> results;
     for (int token = 0; token < tokens; ++token) {
       for (int panel = 0; panel < bundle_panels; ++panel) {
@@ -182,6 +174,15 @@ TEST_P(MatrixKernelsTest, ATokensBitsDoNotDependOnItsCompany) {
       const auto last = multiply(kernel, matrix, std::span(inputs).last(tokens * matrix.columns()));
       ASSERT_THAT(last, ::testing::ElementsAreArray(together.end() - last.size(), together.end()));
     }
+  }
+}
+
+TEST_P(MatrixKernelsTest, StreamedAndOpenedWeightsGiveTheSameBits) {
+  const Weight matrix = random_matrix(widths().front());
+  for (int tokens = 1; tokens <= 16; ++tokens) {
+    const std::vector<float> inputs = random_floats("any", tokens * matrix.columns());
+    ASSERT_EQ(multiply(kernels.fast, matrix, inputs, {.streamed_tokens = 1}),
+              multiply(kernels.fast, matrix, inputs, {.streamed_tokens = tokens}));
   }
 }
 

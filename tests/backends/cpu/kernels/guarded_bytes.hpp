@@ -3,8 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
@@ -24,6 +26,9 @@ class GuardedBytes {
       fail_with_errno("cannot map guarded memory");
     }
     data_ = start + mapped_bytes_ - page - size;
+  }
+  explicit GuardedBytes(std::span<const float> values) : GuardedBytes(values.size_bytes()) {
+    std::copy(values.begin(), values.end(), floats());
   }
   GuardedBytes(const GuardedBytes&) = delete;
   GuardedBytes& operator=(const GuardedBytes&) = delete;

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "backends/cpu/ceilings.hpp"
+#include "backends/cpu/tuner.hpp"
+
+// How to use this machine, and how to find that out.
+namespace burro {
+
+struct MachineSettings {
+  cpu::Tuning tuning;
+  std::string thread_reason;  // "one per physical core"
+  std::string origin;         // the file that the tuning is from, or why there is none
+
+  int team_size() const { return std::max(tuning.prefill_threads, tuning.decode_threads); }
+
+  // "8 for prefill, 4 for decode (as tuned)"
+  std::string describe_threads() const;
+};
+
+// The stored tuning if it is for this machine, or else the defaults. `threads` overrides both.
+// A tuning changes no result, so one that cannot be read is only a warning.
+MachineSettings choose_machine_settings(std::optional<int> threads);
+
+cpu::Ceilings measure_ceilings(std::optional<int> threads, std::optional<int64_t> memory_bytes);
+
+struct MachineTuning {
+  cpu::Tuning defaults;
+  cpu::TuningResult result;
+  std::filesystem::path path;
+};
+
+// Searches from the defaults, with at most `threads`, and stores the result for later runs.
+MachineTuning tune_machine(std::optional<int> threads, std::optional<int64_t> memory_bytes);
+
+}  // namespace burro

@@ -1,0 +1,88 @@
+#include "api/tuning_file.hpp"
+
+#include <array>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "formats/json.hpp"
+#include "platform/cores.hpp"
+
+namespace burro {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t format_version = 1;
+
+struct Field {
+  const char* key;
+  int64_t cpu::Tuning::*setting;
+  int64_t lowest;
+  int64_t highest;
+};
+
+constexpr std::array<Field, 5> fields{{
+    {"prefill_threads", &cpu::Tuning::prefill_threads, 1, max_threads},
+    {"decode_threads", &cpu::Tuning::decode_threads, 1, max_threads},
+    {"prefetch_bytes", &cpu::Tuning::prefetch_bytes, 0, 1 << 16},
+    {"streamed_tokens", &cpu::Tuning::streamed_tokens, 1, cpu::most_group_tokens},
+    {"group_tokens", &cpu::Tuning::group_tokens, cpu::fewest_group_tokens, cpu::most_group_tokens},
+}};
+
+std::optional<fs::path> path_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? std::optional<fs::path>(value) : std::nullopt;
+}
+
+fs::path with_its_folder(const fs::path& path) {
+  std::error_code ignored;  // opening the file then names the cause
+  fs::create_directories(path.parent_path(), ignored);
+  return path;
+}
+
+}  // namespace
+
+std::optional<fs::path> tuning_path() {
+  if (const auto chosen = path_variable("BURRO_TUNING")) {
+    return *chosen == "off" ? std::nullopt : chosen;
+  }
+  if (const auto settings = path_variable("XDG_CONFIG_HOME")) {
+    return *settings / "burro/tuning.json";
+  }
+  if (const auto home = path_variable("HOME")) {
+    return *home / ".config/burro/tuning.json";
+  }
+  return std::nullopt;
+}
+
+StoredTuning read_tuning(const fs::path& path) {
+  const Metadata settings = read_json_metadata(path);
+  if (const auto version = settings.get<int64_t>("version"); version != format_version) {
+    fail("{} has version {}, but this burro reads version {}", path.string(), version,
+         format_version);
+  }
+  StoredTuning stored{settings.get<std::string>("machine")};
+  for (const Field& field : fields) {
+    const auto value = settings.get<int64_t>(field.key);
+    if (value < field.lowest || value > field.highest) {
+      fail("{}: {} is {}, but must be from {} to {}", path.string(), field.key, value, field.lowest,
+           field.highest);
+    }
+    stored.tuning.*field.setting = value;
+  }
+  return stored;
+}
+
+TuningWriter::TuningWriter(const fs::path& path) : file_(with_its_folder(path)) {}
+
+void TuningWriter::commit(const StoredTuning& stored) {
+  nlohmann::ordered_json settings{{"version", format_version}, {"machine", stored.machine}};
+  for (const Field& field : fields) {
+    settings[field.key] = stored.tuning.*field.setting;
+  }
+  file_.write(settings.dump(2) + "\n");
+  file_.commit();
+}
+
+}  // namespace burro

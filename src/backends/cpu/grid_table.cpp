@@ -1,0 +1,26 @@
+#include "backends/cpu/grid_table.hpp"
+
+#include "backends/cpu/panel_layout.hpp"
+#include "tensor/grids.hpp"
+
+namespace burro::cpu {
+
+GridTable::GridTable(ElementType type) {
+  const GridLayout layout = grid_layout(type);
+  for (int index = 0; index < half_entries << layout.index_high_bits; ++index) {
+    const int high_bits = index / half_entries;
+    words[high_bits / 2][index % half_entries] |=
+        static_cast<int32_t>(grid_codes(type)[index] << (high_bits % 2 * layout.magnitude_bits));
+  }
+}
+
+template <ElementType Type>
+const GridTable GridOf<Type>::table{Type};
+
+template struct GridOf<ElementType::iq2_xxs>;
+template struct GridOf<ElementType::iq2_xs>;
+template struct GridOf<ElementType::iq2_s>;
+template struct GridOf<ElementType::iq3_xxs>;
+template struct GridOf<ElementType::iq3_s>;
+
+}  // namespace burro::cpu

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tensor/element_type.hpp"
+
+namespace burro::cpu {
+
+// An IQ2 or IQ3 grid, arranged so that the low byte of an index is all that an address needs. A
+// word is an entry of grid_codes(), and beside each magnitude that of the index with bit 8 set. Bit
+// 9 picks the half of the table.
+struct GridTable {
+  static constexpr int half_entries = 256;
+
+  explicit GridTable(ElementType type);
+
+  int32_t words[2][half_entries] = {};
+};
+
+template <ElementType Type>
+struct GridOf {
+  static const GridTable table;
+};
+
+}  // namespace burro::cpu

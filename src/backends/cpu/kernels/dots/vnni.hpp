@@ -1,0 +1,14 @@
+#pragma once
+
+// For x86 with VNNI, which adds four products of bytes to each 32-bit lane. See dot.hpp.
+namespace burro::cpu::BURRO_ISA {
+
+template <PanelLayout Layout>
+struct Dot : DotDefaults<Layout> {
+  static Ints multiply(Ints codes, Ints inputs) { return accumulate(Ints{}, codes, inputs); }
+  static Ints accumulate(Ints sum, Ints codes, Ints inputs) {
+    return add_byte_quads(sum, codes, inputs);
+  }
+};
+
+}  // namespace burro::cpu::BURRO_ISA

@@ -1,0 +1,7 @@
+#include "backends/cpu/kernels/matrix_families.hpp"
+
+namespace burro::cpu::BURRO_ISA {
+
+template MatrixKernels matrix_in<MatrixFamily::floats>(ElementType type);
+
+}  // namespace burro::cpu::BURRO_ISA

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "backends/cpu/kernels/input_block.hpp"
+#include "backends/cpu/kernels/weight_block.hpp"
+
+namespace burro::cpu::BURRO_ISA {
+
+// One run (see dot.hpp) of a panel times some tokens, in registers. This is the innermost loop.
+template <PanelLayout Layout, int Tokens>
+class RunSums {
+ public:
+  using Product = Dot<Layout>;
+  using Inputs = Strided<const InputBlock<Layout>>;
+
+  static constexpr int chunk_runs = chunk_columns / Product::run_columns;
+
+  template <class Block>
+  ALWAYS_INLINE RunSums(const Block& block, int chunk, int run, Inputs inputs) {
+    if constexpr (Product::pairs_tokens && Tokens > 1) {
+      sum_in_squares(block, chunk, run, inputs);
+    } else {
+      sum_in_steps(block, chunk, run, inputs);
+    }
+  }
+
+  ALWAYS_INLINE typename Product::Sum at(int token, int vector) const {
+    return sums_[token][vector];
+  }
+
+ private:
+  static constexpr int run_steps = Product::run_columns / Product::step_columns;
+  static constexpr int token_pairs = (Tokens + 1) / 2;
+
+  template <class Block>
+  ALWAYS_INLINE void sum_in_steps(const Block& block, int chunk, int run, Inputs inputs) {
+    UNROLLED
+    for (int step = run * run_steps; step < (run + 1) * run_steps; ++step) {
+      Ints codes[panel_vectors];
+      UNROLLED
+      for (int vector = 0; vector < panel_vectors; ++vector) {
+        codes[vector] = block.step_codes(chunk, step, vector);
+        keep_in_register(codes[vector]);
+      }
+      UNROLLED
+      for (int token = 0; token < Tokens; ++token) {
+        const auto values = Product::step_inputs(inputs[token].chunk(chunk), step);
+        UNROLLED
+        for (int vector = 0; vector < panel_vectors; ++vector) {
+          typename Product::Sum sum;
+          if (step > run * run_steps) {
+            sum = Product::accumulate(sums_[token][vector], codes[vector], values);
+          } else if constexpr (Product::has_start) {
+            const Ints start = broadcast(inputs[token].run_starts[chunk * chunk_runs + run]);
+            sum = Product::accumulate(start, codes[vector], values);
+          } else {
+            sum = Product::multiply(codes[vector], values);
+          }
+          keep_in_register(sum);
+          sums_[token][vector] = sum;
+        }
+      }
+    }
+  }
+
+  // An odd last token is paired with itself.
+  template <class Block>
+  ALWAYS_INLINE void sum_in_squares(const Block& block, int chunk, int run, Inputs inputs) {
+    Ints squares[token_pairs][panel_vectors][2] = {};
+    UNROLLED
+    for (int step = run * run_steps; step < (run + 1) * run_steps; step += 2) {
+      Ints values[token_pairs];
+      UNROLLED
+      for (int pair = 0; pair < token_pairs; ++pair) {
+        const int second = smaller(2 * pair + 1, Tokens - 1);
+        values[pair] = Product::square_inputs(inputs[2 * pair].chunk(chunk),
+                                              inputs[second].chunk(chunk), step);
+      }
+      UNROLLED
+      for (int part = 0; part < 2 * panel_vectors; ++part) {
+        const Ints codes = block.square_codes(chunk, step + part % 2, part / 2);
+        UNROLLED
+        for (int pair = 0; pair < token_pairs; ++pair) {
+          Ints square =
+              Product::accumulate_square(squares[pair][part / 2][part % 2], codes, values[pair]);
+          keep_in_register(square);
+          squares[pair][part / 2][part % 2] = square;
+        }
+      }
+    }
+    UNROLLED
+    for (int index = 0; index < Tokens * panel_vectors; ++index) {
+      const int token = index / panel_vectors;
+      const int vector = index % panel_vectors;
+      sums_[token][vector] = Product::token_sums(squares[token / 2][vector], token % 2);
+    }
+  }
+
+  typename Product::Sum sums_[Tokens][panel_vectors];
+};
+
+}  // namespace burro::cpu::BURRO_ISA
