@@ -43,7 +43,7 @@ double bandwidth(ThreadTeam& team, const Kernels& kernels, int64_t bytes) {
     std::memset(memory.data() + index * task_bytes, 1, task_bytes);
   });
   double best = 0;
-  for (const int64_t prefetch_bytes : {512, 1024, 2048}) {
+  for (const int64_t prefetch_bytes : {256, 768, 2048}) {
     const auto read = [&](int64_t index) {
       kernels.read_streams(memory.data() + index * task_bytes, stream_bytes, prefetch_bytes);
       return task_bytes;

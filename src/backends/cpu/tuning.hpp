@@ -10,7 +10,7 @@ constexpr int64_t most_group_tokens = 256;
 // The choices that change speed, and never a result.
 struct Tuning {
   // How far ahead of a stream of weights to ask for memory.
-  int64_t prefetch_bytes = 1280;
+  int64_t prefetch_bytes = 896;
 
   // Up to this many tokens, weights are unpacked in registers for each tile; beyond, into the
   // cache.

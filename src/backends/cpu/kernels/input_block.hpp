@@ -16,7 +16,6 @@ struct InputBlock {
   float scale;
 
   const auto* chunk(int index) const { return values + index * chunk_columns; }
-  Ints group_sum_pair(int pair) const { return broadcast(load<int32_t>(group_sums + 2 * pair)); }
 };
 
 // The sums of every fourth number, times `factor`.

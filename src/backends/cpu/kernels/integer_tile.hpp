@@ -22,7 +22,8 @@ class IntegerTile {
         ROLLED
         for (int panel = 0; panel < Panels; ++panel) {
           Sums totals = {};
-          add_chunk(panels[panel], 0, inputs, totals, prefetch_bytes);
+          prefetch_share<Panels>(panels, inputs, panel, prefetch_bytes);
+          add_chunk(panels[panel], 0, inputs, totals);
           add_block(panels[panel], inputs, totals, &sums[panel]);
         }
       } else {
@@ -53,7 +54,8 @@ class IntegerTile {
     for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
       ROLLED
       for (int panel = 0; panel < Panels; ++panel) {
-        add_chunk(panels[panel], chunk, inputs, totals[panel], prefetch_bytes);
+        prefetch_share<Panels>(panels, inputs, chunk * Panels + panel, prefetch_bytes);
+        add_chunk(panels[panel], chunk, inputs, totals[panel]);
         keep_in_memory(totals);
       }
     }
@@ -64,16 +66,7 @@ class IntegerTile {
   }
 
   template <class Block>
-  ALWAYS_INLINE static void add_chunk(const Block& block, int chunk, Inputs inputs, Sums& totals,
-                                      int64_t prefetch_bytes) {
-    if constexpr (Block::is_streamed) {
-      prefetch_chunk(block, chunk, prefetch_bytes);
-    } else {
-      UNROLLED
-      for (int token = 0; token < Tokens; ++token) {
-        prefetch_chunk(inputs[token], chunk, Tokens * inputs.stride);
-      }
-    }
+  ALWAYS_INLINE static void add_chunk(const Block& block, int chunk, Inputs inputs, Sums& totals) {
     UNROLLED
     for (int run = 0; run < chunk_runs; ++run) {
       const RunSums<Layout, Tokens> sums(block, chunk, run, inputs);
@@ -91,14 +84,27 @@ class IntegerTile {
     }
   }
 
-  // Asks for a chunk's share of the block that lies `ahead` bytes on: the stream's later weights,
-  // or the next tile's inputs.
-  template <class Block>
-  ALWAYS_INLINE static void prefetch_chunk(const Block& block, int chunk, int64_t ahead) {
-    constexpr int chunk_bytes = sizeof(Block) / Layout.chunks;
+  // Each turn of a block asks for its share of what is read later: the streams' weights, or else
+  // the next tile's inputs. Memory is quickest when the streams' lines are asked for in rotation.
+  template <int Panels, class Block>
+  ALWAYS_INLINE static void prefetch_share(Strided<const Block> panels, Inputs inputs, int turn,
+                                           int64_t prefetch_bytes) {
+    if constexpr (Block::is_streamed) {
+      prefetch_part<Panels, Layout.chunks * Panels>(panels, turn, prefetch_bytes);
+    } else {
+      prefetch_part<Tokens, Layout.chunks>(inputs, turn, Tokens * inputs.stride);
+    }
+  }
+
+  template <int Count, int Parts, class Item>
+  ALWAYS_INLINE static void prefetch_part(Strided<const Item> items, int part, int64_t ahead) {
+    constexpr int part_bytes = sizeof(Item) / Parts;
     UNROLLED
-    for (int line = 0; line < chunk_bytes; line += line_bytes) {
-      prefetch(&block, ahead + chunk * chunk_bytes + line);
+    for (int line = 0; line < part_bytes; line += line_bytes) {
+      UNROLLED
+      for (int item = 0; item < Count; ++item) {
+        prefetch(&items[item], ahead + part * part_bytes + line);
+      }
     }
   }
 
@@ -112,7 +118,8 @@ class IntegerTile {
     Ints total{};
     UNROLLED
     for (int pair = 0; pair < Layout.groups / 2; ++pair) {
-      total += dot_short_pairs(block.group_offset_pair(pair, vector), input.group_sum_pair(pair));
+      total =
+          add_short_pairs(total, block.offset_operand(pair, vector), input.group_sums + 2 * pair);
     }
     return to_floats(total);
   }

@@ -48,8 +48,11 @@ int64_t repeat_integer_products(int64_t rounds) {
       sum = Product::accumulate(sum, codes, values);
 #endif
     }
+    UNROLLED
+    for (Product::Sum& sum : sums) {
+      keep_in_register(sum);
+    }
   }
-  keep_in_memory(sums);
   return rounds * sum_count * lanes * Product::step_columns * (Product::pairs_tokens ? 2 : 1);
 }
 

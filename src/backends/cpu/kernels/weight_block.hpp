@@ -56,6 +56,10 @@ struct PackedBlock {
     return load_bytes_as_shorts(rows + pair * 2 * panel_rows);
   }
 
+  ALWAYS_INLINE Ints offset_operand(int pair, int vector) const {
+    return pair_operand(group_offset_pair(pair, vector));
+  }
+
   Floats scales(int vector) const {
     if constexpr (Layout.exponent_scales) {
       // The two smallest powers are denormal, and so zero.
@@ -100,7 +104,7 @@ class OpenBlock {
   Ints step_codes(int chunk, int step, int vector) const { return codes_[chunk][step][vector]; }
   Ints square_codes(int chunk, int step, int vector) const { return codes_[chunk][step][vector]; }
   Ints scale_operand(int group, int vector) const { return scale_operands_[group][vector]; }
-  Ints group_offset_pair(int pair, int vector) const { return offset_pairs_[pair][vector]; }
+  Ints offset_operand(int pair, int vector) const { return offset_operands_[pair][vector]; }
   Floats scales(int vector) const { return scales_[vector]; }
   Floats offsets(int vector) const { return offsets_[vector]; }
 
@@ -124,14 +128,14 @@ class OpenBlock {
     if constexpr (Layout.has_offsets) {
       offsets_[vector] = packed.offsets(vector);
       for (int pair = 0; pair < Layout.groups / 2; ++pair) {
-        offset_pairs_[pair][vector] = packed.group_offset_pair(pair, vector);
+        offset_operands_[pair][vector] = packed.offset_operand(pair, vector);
       }
     }
   }
 
   Ints codes_[Layout.chunks][chunk_steps][panel_vectors];
   Ints scale_operands_[Layout.groups][panel_vectors];
-  Ints offset_pairs_[(Layout.groups + 1) / 2][panel_vectors];
+  Ints offset_operands_[(Layout.groups + 1) / 2][panel_vectors];
   Floats scales_[panel_vectors];
   Floats offsets_[panel_vectors];
 };

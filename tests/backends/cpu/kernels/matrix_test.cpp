@@ -1,10 +1,10 @@
 // These run for every weight type that has kernels, on every instruction set of this processor.
 
 #include <cmath>
+#include <random>
 
 #include "backends/cpu/repack.hpp"
 #include "kernel_test.hpp"
-#include "tensor/views.hpp"
 
 namespace burro::cpu {
 namespace {
@@ -41,16 +41,28 @@ class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
     return {block, (1300 / block | 1) * block};
   }
 
+  // Random bytes reach every code. Blocks whose scale is no ordinary number are drawn again.
   Weight random_matrix(int64_t columns) const {
-    if (can_encode(type)) {
-      return converted(testing::random_weight("matrix", {bundle_rows, columns}), type);
+    const TypeTraits& block = traits(type);
+    std::mt19937 random(1);
+    std::vector<std::byte> bytes(bundle_rows * byte_size(type, columns));
+    std::vector<float> values(block.block_elements);
+    const auto is_moderate = [](float value) { return std::abs(value) < 100; };
+    const auto is_noticeable = [](float value) { return std::abs(value) > 0.1F; };
+    for (size_t at = 0; at < bytes.size();) {
+      std::generate_n(&bytes[at], block.block_bytes, [&] { return std::byte(random() >> 8); });
+      decode(type, &bytes[at], values);
+      if (std::ranges::all_of(values, is_moderate) && std::ranges::any_of(values, is_noticeable)) {
+        at += block.block_bytes;
+      }
     }
-    // Random bytes below 64 give finite scales in every type.
-    std::vector<std::byte> bytes;
-    for (const Token byte :
-         testing::random_tokens("bytes", bundle_rows * byte_size(type, columns), 64)) {
-      bytes.push_back(static_cast<std::byte>(byte));
-    }
+    return Weight::from_bytes("matrix", type, {bundle_rows, columns}, bytes);
+  }
+
+  Weight encoded_matrix(std::span<const float> weights) const {
+    const int64_t columns = std::ssize(weights) / bundle_rows;
+    std::vector<std::byte> bytes(bundle_rows * byte_size(type, columns));
+    encode(type, weights, bytes.data());
     return Weight::from_bytes("matrix", type, {bundle_rows, columns}, bytes);
   }
 
@@ -165,7 +177,7 @@ TEST_P(MatrixKernelsTest, RoundsInputsToTheNearestStep) {
 }
 
 TEST_P(MatrixKernelsTest, ATokensBitsDoNotDependOnItsCompany) {
-  constexpr int most_tokens = 24;
+  constexpr int most_tokens = 19;
   const Weight matrix = random_matrix(widths().back());
   const std::vector<float> inputs = random_floats("any", most_tokens * matrix.columns());
   for (const ProductKernel& kernel : {kernels.fast, kernels.precise}) {
@@ -197,10 +209,7 @@ TEST_P(MatrixKernelsTest, ExtremeCodesAndInputsDoNotOverflow) {
       weights.push_back(is_zero ? 0 : 1.5F - 3 * (row % 2));
     }
   }
-  const Weight matrix =
-      can_encode(type)
-          ? converted(Weight::from_floats("extreme", {bundle_rows, columns}, weights), type)
-          : random_matrix(columns);
+  const Weight matrix = can_encode(type) ? encoded_matrix(weights) : random_matrix(columns);
   for (const int tokens : {1, 17}) {
     for (const float input : {largest_input, -largest_input}) {
       expect_product(kernels.fast, matrix, std::vector<float>(tokens * columns, input));

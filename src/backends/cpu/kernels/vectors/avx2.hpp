@@ -85,6 +85,17 @@ inline Ints dot_short_pairs(Ints left, Ints right) {
   return Ints(_mm256_madd_epi16(__m256i(left), __m256i(right)));
 }
 
+// The same with one pair for all lanes. The other side is first put in the form that suits it.
+inline Ints pair_operand(Ints pairs) {
+  return pairs;
+}
+
+inline Ints add_short_pairs(Ints sum, Ints operand, const int16_t* pair) {
+  int32_t word = 0;
+  __builtin_memcpy(&word, pair, sizeof word);
+  return sum + dot_short_pairs(operand, word + Ints{});
+}
+
 // Multiplies bytes and adds four neighbouring products to each lane. It needs VNNI.
 inline Ints add_byte_quads(Ints sum, Ints unsigned_bytes, Ints signed_bytes) {
   return Ints(_mm256_dpbusd_epi32(__m256i(sum), __m256i(unsigned_bytes), __m256i(signed_bytes)));

@@ -77,6 +77,16 @@ inline Ints dot_short_pairs(Ints left, Ints right) {
   return Ints(_mm512_madd_epi16(__m512i(left), __m512i(right)));
 }
 
+inline Ints pair_operand(Ints pairs) {
+  return pairs;
+}
+
+inline Ints add_short_pairs(Ints sum, Ints operand, const int16_t* pair) {
+  int32_t word = 0;
+  __builtin_memcpy(&word, pair, sizeof word);
+  return sum + dot_short_pairs(operand, word + Ints{});
+}
+
 inline Ints add_byte_quads(Ints sum, Ints unsigned_bytes, Ints signed_bytes) {
   return Ints(_mm512_dpbusd_epi32(__m512i(sum), __m512i(unsigned_bytes), __m512i(signed_bytes)));
 }

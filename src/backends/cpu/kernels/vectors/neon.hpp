@@ -57,11 +57,18 @@ inline Ints look_up_words(const int32_t* table, const uint8_t* indices) {
   return Ints{table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
 }
 
-inline Ints dot_short_pairs(Ints left, Ints right) {
-  const auto first = int16x8_t(left);
-  const auto second = int16x8_t(right);
-  return vpaddq_s32(vmull_s16(vget_low_s16(first), vget_low_s16(second)),
-                    vmull_high_s16(first, second));
+inline Ints pair_operand(Ints pairs) {
+  const auto shorts = int16x8_t(pairs);
+  return Ints(vcombine_s16(vget_low_s16(vuzp1q_s16(shorts, shorts)),
+                           vget_low_s16(vuzp2q_s16(shorts, shorts))));
+}
+
+inline Ints add_short_pairs(Ints sum, Ints operand, const int16_t* pair) {
+  int32_t word = 0;
+  __builtin_memcpy(&word, pair, sizeof word);
+  const auto factors = vreinterpret_s16_s32(vdup_n_s32(word));
+  sum = vmlal_lane_s16(sum, vget_low_s16(int16x8_t(operand)), factors, 0);
+  return vmlal_high_lane_s16(sum, int16x8_t(operand), factors, 1);
 }
 
 inline void keep_in_register(Ints& vector) {

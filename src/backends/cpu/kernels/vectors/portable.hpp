@@ -102,6 +102,22 @@ inline Ints dot_short_pairs(Ints left, Ints right) {
   return (left << 16 >> 16) * (right << 16 >> 16) + (left >> 16) * (right >> 16);
 }
 
-inline void keep_in_register(Ints& /*vector*/) {}
+inline Ints pair_operand(Ints pairs) {
+  return pairs;
+}
+
+inline Ints add_short_pairs(Ints sum, Ints operand, const int16_t* pair) {
+  int32_t word = 0;
+  __builtin_memcpy(&word, pair, sizeof word);
+  return sum + dot_short_pairs(operand, word + Ints{});
+}
+
+inline void keep_in_register(Ints& vector) {
+#if defined(__x86_64__)
+  asm volatile("" : "+x"(vector));
+#else
+  asm volatile("" : "+m"(vector));
+#endif
+}
 
 }  // namespace burro::cpu::BURRO_ISA
