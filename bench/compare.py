@@ -21,7 +21,7 @@ BURRO = "burro"
 PHASES = ("prefill", "decode")
 FINALISTS = 2
 IK_SETTINGS = ("-fa 1 -rtr 1", "-fa 0 -rtr 1", "-fa 1 -rtr 0", "-fa 1 -rtr 1 -mqkv 1 -muge 1")
-IK_SWEEP_SETTINGS = ("-fa on -rtr", "-fa on")
+IK_SWEEP_SETTINGS = "-fa on -rtr"
 
 Rates = dict[str, float]  # tokens per second, by phase
 
@@ -74,9 +74,8 @@ def list_contenders(options: argparse.Namespace) -> Iterator[Contender]:
             f"-n {options.generate} --sweep-stride {options.depth // options.prompt} "
             "--output-format jsonl"
         )
-        for settings in IK_SWEEP_SETTINGS:
-            flags = f"{sweep} {settings} -m"
-            yield Contender("ik_llama.cpp", settings, path, flags, read_sweep_rates)
+        flags = f"{sweep} {IK_SWEEP_SETTINGS} -m"
+        yield Contender("ik_llama.cpp", IK_SWEEP_SETTINGS, path, flags, read_sweep_rates)
 
 
 def run_once(contender: Contender, model: Path) -> Rates:

@@ -7,23 +7,40 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
+
+# The kernels are compiled once for each instruction set. This small file includes all that differs
+# between them, so only it is checked in every form.
+CHECKED_IN_EVERY_FORM = "probes.cpp"
 
 
-def read_flags(build: Path) -> dict[Path, tuple[str, ...]]:
-    """Each source file's compiler flags, without the compiler, the file names and the warnings."""
+class Unit(NamedTuple):
+    file: Path
+    flags: tuple[str, ...]  # without the compiler, the file names and the warnings
+
+
+def read_database(database: Path, *more_flags: str) -> Iterator[Unit]:
+    for entry in json.loads(database.read_text()):
+        words = shlex.split(entry["command"])
+        flags = [word for word in words[1 : words.index("-o")] if not word.startswith("-W")]
+        yield Unit(Path(entry["file"]).resolve(), (*flags, *more_flags))
+
+
+def read_units(build: Path) -> dict[Path, list[Unit]]:
     database = build / "compile_commands.json"
     if not database.exists():
         sys.exit(f"{database} does not exist; run `cmake --preset test` first")
-    flags = {}
-    for entry in json.loads(database.read_text()):
-        words = shlex.split(entry["command"])
-        before_files = words[1 : words.index("-o")]
-        flags[Path(entry["file"]).resolve()] = tuple(
-            word for word in before_files if not word.startswith("-W")
-        )
-    return flags
+    found = list(read_database(database))
+    if (arm_database := build / "arm" / database.name).exists():
+        found += read_database(arm_database, "--target=aarch64-linux-gnu")
+    units: dict[Path, list[Unit]] = {}
+    for unit in found:
+        if unit.file not in units or unit.file.name == CHECKED_IN_EVERY_FORM:
+            units.setdefault(unit.file, []).append(unit)
+    return units
 
 
 class Tidy:
@@ -32,26 +49,26 @@ class Tidy:
         self.build = build
         self.cache = cache
         self.config = root / ".clang-tidy"
-        self.flags = read_flags(build)
+        self.units = read_units(build)
         self.tool = subprocess.check_output(["clang-tidy", "--version"]) + self.config.read_bytes()
-        self.stamps: dict[Path, Path] = {}
+        self.stamps: dict[Unit, Path] = {}
 
     def check(self, files: list[Path], jobs: int) -> bool:
-        unbuilt = [file for file in files if file not in self.flags]
+        unbuilt = [file for file in files if file not in self.units]
         for file in unbuilt:
             print(f"{file}: no target of the build in {self.build} compiles this file")
-        built = [file for file in files if file in self.flags]
+        built = [unit for file in files for unit in self.units.get(file, [])]
         self.cache.mkdir(parents=True, exist_ok=True)
         with ThreadPoolExecutor(jobs) as pool:
             self.stamps = dict(zip(built, pool.map(self.find_stamp, built), strict=True))
-            changed = [file for file in built if not self.stamps[file].exists()]
+            changed = [unit for unit in built if not self.stamps[unit].exists()]
             print(f"clang-tidy: {len(changed)} of {len(built)} files to check", flush=True)
             results = list(pool.map(self.check_batch, self.batches(changed)))
         return all(results) and not unbuilt
 
-    def find_stamp(self, file: Path) -> Path:
+    def find_stamp(self, unit: Unit) -> Path:
         """The file whose presence says that this input has passed, in whichever checkout."""
-        flags = self.flags[file]
+        file, flags = unit
         # Unlike plain -E, this keeps comments and macros, on which some checks depend.
         command = ["clang++", "-E", "-frewrite-includes", *flags, str(file)]
         text = subprocess.run(command, capture_output=True, check=False).stdout
@@ -59,39 +76,40 @@ class Tidy:
         portable = inputs.replace(bytes(self.build), b"BUILD").replace(bytes(self.root), b"ROOT")
         return self.cache / hashlib.sha256(portable).hexdigest()
 
-    def batches(self, files: list[Path]) -> list[list[Path]]:
+    def batches(self, units: list[Unit]) -> list[list[Unit]]:
         """Most of a test's time goes to GoogleTest's headers, so a folder's tests share a run."""
-        groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
-        for file in files:
-            is_test = file.is_relative_to(self.root / "tests")
-            groups[file.parent if is_test else file, self.flags[file]].append(file)
+        groups: dict[Unit, list[Unit]] = defaultdict(list)
+        for unit in units:
+            is_test = unit.file.is_relative_to(self.root / "tests")
+            groups[Unit(unit.file.parent, unit.flags) if is_test else unit].append(unit)
         return sorted(groups.values(), key=len, reverse=True)
 
-    def check_batch(self, files: list[Path]) -> bool:
-        if len(files) > 1 and self.pass_together(files):
-            for file in files:
-                self.stamps[file].touch()
+    def check_batch(self, units: list[Unit]) -> bool:
+        if len(units) > 1 and self.pass_together(units):
+            for unit in units:
+                self.stamps[unit].touch()
             return True
         # Names may clash between joined files, so only a file on its own can fail.
-        results = [self.check_alone(file) for file in files]
+        results = [self.check_alone(unit) for unit in units]
         return all(results)
 
-    def pass_together(self, files: list[Path]) -> bool:
+    def pass_together(self, units: list[Unit]) -> bool:
+        folder = units[0].file.parent
         with tempfile.NamedTemporaryFile(suffix=".cpp") as joined:
-            joined.write(b"\n".join(file.read_bytes() for file in files))
+            joined.write(b"\n".join(unit.file.read_bytes() for unit in units))
             joined.flush()
-            flags = (*self.flags[files[0]], "-iquote", str(files[0].parent))
+            flags = (*units[0].flags, "-iquote", str(folder))
             passed = self.run(Path(joined.name), flags).returncode == 0
         if not passed:
-            print(f"clang-tidy: checking the files in {files[0].parent} one by one", flush=True)
+            print(f"clang-tidy: checking the files in {folder} one by one", flush=True)
         return passed
 
-    def check_alone(self, file: Path) -> bool:
-        result = self.run(file, self.flags[file])
+    def check_alone(self, unit: Unit) -> bool:
+        result = self.run(*unit)
         if result.returncode == 0:
-            self.stamps[file].touch()
+            self.stamps[unit].touch()
         else:
-            print(f"{file} fails clang-tidy:\n{result.stdout or result.stderr}", flush=True)
+            print(f"{unit.file} fails clang-tidy:\n{result.stdout or result.stderr}", flush=True)
         return result.returncode == 0
 
     def run(self, file: Path, flags: tuple[str, ...]) -> subprocess.CompletedProcess[str]:

@@ -25,8 +25,7 @@ MachineSettings default_settings(const Cores& cores) {
           "defaults"};
 }
 
-MachineSettings stored_or_default_settings() {
-  const Cores cores = detect_cores();
+MachineSettings stored_or_default_settings(const Cores& cores) {
   const std::string machine = describe_machine(cores);
   MachineSettings settings = default_settings(cores);
   const std::optional<std::filesystem::path> path = tuning_path();
@@ -68,11 +67,16 @@ std::string MachineSettings::describe_threads() const {
 }
 
 MachineSettings choose_machine_settings(std::optional<int> threads) {
-  MachineSettings settings = stored_or_default_settings();
+  const Cores cores = detect_cores();
+  MachineSettings settings = stored_or_default_settings(cores);
   if (threads) {
-    settings.tuning.prefill_threads = *threads;
-    settings.tuning.decode_threads = *threads;
-    settings.thread_reason = "as requested";
+    // Threads that have to take turns only wait for each other.
+    settings.tuning.prefill_threads = std::min(*threads, cores.logical);
+    settings.tuning.decode_threads = settings.tuning.prefill_threads;
+    settings.thread_reason =
+        *threads <= cores.logical
+            ? "as requested"
+            : fmt::format("{} were requested, but no more can run at once", *threads);
   }
   return settings;
 }

@@ -147,21 +147,12 @@ void write_rows(const Weight& weight, AtomicFile& file, FunctionRef<void(int64_t
 }  // namespace
 
 void write_gguf(const std::filesystem::path& path, const Metadata& settings, const Tensors& tensors,
-                FunctionRef<void(int64_t bytes_done, int64_t bytes_total)> progress) {
-  int64_t bytes_total = 0;
-  for (const auto& [name, weight] : tensors) {
-    bytes_total += weight.bytes();
-  }
-  int64_t bytes_done = 0;
-  const auto count_bytes = [&](int64_t bytes) {
-    bytes_done += bytes;
-    progress(bytes_done, bytes_total);
-  };
+                FunctionRef<void(int64_t bytes)> progress) {
   AtomicFile file(path);
   file.write(make_header(settings, tensors).bytes());
   pad(file);
   for (const auto& [name, weight] : tensors) {
-    write_rows(weight, file, count_bytes);
+    write_rows(weight, file, progress);
     pad(file);
   }
   file.commit();

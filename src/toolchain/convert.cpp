@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include <utility>
 
 #include "base/error.hpp"
 #include "base/progress.hpp"
@@ -88,10 +87,7 @@ void convert_to_gguf(const Checkpoint& checkpoint, const fs::path& output,
     total += weight.bytes();
   }
   Progress progress("converting", total, Progress::Unit::bytes);
-  int64_t shown = 0;
-  write_gguf(output, header, model.gguf_tensors, [&](int64_t done, int64_t /*total*/) {
-    progress.advance(done - std::exchange(shown, done));
-  });
+  write_gguf(output, header, model.gguf_tensors, [&](int64_t bytes) { progress.advance(bytes); });
 }
 
 }  // namespace burro

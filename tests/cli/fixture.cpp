@@ -33,7 +33,7 @@ WithModel::WithModel()
 
 std::string WithModel::save(const std::string& name) const {
   write_gguf(path_of(name), checkpoint.settings,
-             {checkpoint.tensors.begin(), checkpoint.tensors.end()}, [](int64_t, int64_t) {});
+             {checkpoint.tensors.begin(), checkpoint.tensors.end()}, [](int64_t) {});
   return path_of(name);
 }
 

@@ -42,6 +42,7 @@ TEST_F(Tuning, AStoredOneIsUsedUnlessOverridden) {
   EXPECT_THAT(run_at_home({"info"}).output,
               AllOf(HasSubstr("3 for prefill, 2 for decode (as tuned)"), HasSubstr(file.string())));
   EXPECT_THAT(run_at_home({"info", "-t", "5"}).output, HasSubstr("5 (as requested)"));
+  EXPECT_THAT(run_at_home({"info", "-t", "9"}).output, HasSubstr("8 (9 were requested"));
   EXPECT_THAT(run_at_home({"info"}, "BURRO_TUNING=off").output, HasSubstr("  defaults\n"));
   EXPECT_THAT(run_at_home({"info"}, "HWLOC_SYNTHETIC=core:1 pu:1").output,
               HasSubstr("is for another machine"));

@@ -129,7 +129,8 @@ def test_divergence_from_the_float_model(real, float_run, kind):
     assert ours <= DIVERGENCE_ALLOWANCE * theirs + DIVERGENCE_SLACK
 
 
-def test_the_same_bits_for_any_threads_and_chunks(real, quantized):
+def test_the_same_bits_for_any_threads_and_chunks(real, quantized, monkeypatch):
+    monkeypatch.setenv("HWLOC_SYNTHETIC", "core:3 pu:1")  # so that all the threads start
     tokens = real.tokenizer.encode(PASSAGE)[:530]
     expected = burro_logits(quantized, tokens, "-t", 1, "--chunk", 512).view(np.uint32)
     for threads, chunk in [(2, 1), (3, 7), (2, 512)]:

@@ -14,7 +14,7 @@
 namespace burro::testing {
 namespace {
 
-constexpr auto ignore_progress = [](int64_t /*done*/, int64_t /*total*/) {};
+constexpr auto ignore_progress = [](int64_t /*bytes*/) {};
 
 class Writers : public ::testing::Test {
  protected:
@@ -59,16 +59,16 @@ TEST_F(Writers, GgufStreamsALargeTensorInSteps) {
   std::vector<float> values(1500 * 1024);
   std::iota(values.begin(), values.end(), 0.0F);
   const Weight weight = transposed(Weight::from_floats("w", {1024, 1500}, values));
-  std::vector<int64_t> bytes_left;
-  write_gguf(path, {}, {{"w", weight}},
-             [&](int64_t done, int64_t total) { bytes_left.push_back(total - done); });
-  EXPECT_THAT(bytes_left, ::testing::ElementsAre(::testing::Gt(0), 0));
+  std::vector<int64_t> steps;
+  write_gguf(path, {}, {{"w", weight}}, [&](int64_t bytes) { steps.push_back(bytes); });
+  ASSERT_EQ(steps.size(), 2);
+  EXPECT_EQ(steps[0] + steps[1], weight.bytes());
   EXPECT_EQ(open_checkpoint(path).tensors.at("w").to_floats(), weight.to_floats());
 }
 
 TEST_F(Writers, AFailedGgufLeavesNothingBehind) {
   const Weight mask = Weight::from_bytes("mask", ElementType::boolean, {1}, {std::byte{1}});
-  const auto interrupt = [](int64_t /*done*/, int64_t /*total*/) { fail("interrupted"); };
+  const auto interrupt = [](int64_t /*bytes*/) { fail("interrupted"); };
   EXPECT_THAT([&] { write_gguf(path, {}, {{"a", pair}}, interrupt); }, fails_with("interrupted"));
   EXPECT_THAT([&] { write_gguf(path, {}, {{"a", mask}}, ignore_progress); }, fails_with("BOOL"));
   EXPECT_THAT(

@@ -57,7 +57,7 @@ class Fixture {
     model.gguf_settings.set("general.architecture", model.architecture);
     const fs::path path = folder_.path() / "model.gguf";
     write_gguf(path, model.gguf_settings, model.gguf_tensors,
-               [](int64_t /*done*/, int64_t /*total*/) {});
+               [](int64_t /*bytes*/) {});
     return open_checkpoint(path);
   }
 
