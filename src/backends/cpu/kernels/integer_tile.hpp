@@ -50,6 +50,7 @@ class IntegerTile {
         total = Ints{};
       }
     }
+    keep_in_memory(totals);
     ROLLED
     for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
       ROLLED
