@@ -48,7 +48,8 @@ TEST(Usage, MistakesExitWithTwoAndAreNamed) {
 }
 
 TEST(Usage, VariablesStandInForEngineOptions) {
-  const Surroundings three_threads{.variables = {"BURRO_THREADS=3", "BURRO_MEMORY=1.5M", "HWLOC_SYNTHETIC=core:8 pu:1"}};
+  const Surroundings three_threads{
+      .variables = {"BURRO_THREADS=3", "BURRO_MEMORY=1.5M", "HWLOC_SYNTHETIC=core:8 pu:1"}};
   EXPECT_THAT(run_burro({"info"}, "", three_threads).output,
               AllOf(HasSubstr("3 (as requested)"), HasSubstr("1.5 MiB")));
   EXPECT_THAT(run_burro({"info", "-t", "5", "--memory", "2MB"}, "", three_threads).output,

@@ -56,8 +56,7 @@ class Fixture {
     ModelDescription model = describe_model(checkpoint());
     model.gguf_settings.set("general.architecture", model.architecture);
     const fs::path path = folder_.path() / "model.gguf";
-    write_gguf(path, model.gguf_settings, model.gguf_tensors,
-               [](int64_t /*bytes*/) {});
+    write_gguf(path, model.gguf_settings, model.gguf_tensors, [](int64_t /*bytes*/) {});
     return open_checkpoint(path);
   }
 

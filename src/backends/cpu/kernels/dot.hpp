@@ -32,6 +32,7 @@ struct DotDefaults {
   static constexpr int run_columns = smaller(Layout.group_columns, chunk_columns);
   static constexpr bool has_start = Layout.zero_code != 0 && !has_signed_products;
   static constexpr bool pairs_tokens = false;
+  static constexpr bool folds_scales = false;
 
   static constexpr int opened_tile_tokens = integer_accumulators / panel_vectors;
   static constexpr int streamed_tile_tokens = opened_tile_tokens - 1;  // unpacking needs registers

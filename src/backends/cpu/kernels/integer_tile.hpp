@@ -26,6 +26,8 @@ class IntegerTile {
           add_chunk(panels[panel], 0, inputs, totals);
           add_block(panels[panel], inputs, totals, &sums[panel]);
         }
+      } else if constexpr (Product::folds_scales && !Block::is_streamed) {
+        multiply_folded_block(panels, inputs, &sums[0]);
       } else {
         multiply_long_blocks<Panels>(panels, inputs, sums, prefetch_bytes);
       }
@@ -64,6 +66,22 @@ class IntegerTile {
     for (int panel = 0; panel < Panels; ++panel) {
       add_block(panels[panel], inputs, totals[panel], &sums[panel]);
     }
+  }
+
+  // The scales are in the codes, so the totals never leave the registers.
+  template <class Block>
+  ALWAYS_INLINE static void multiply_folded_block(Strided<const Block> panel, Inputs inputs,
+                                                  float* sums) {
+    Sums totals = {};
+    ROLLED
+    for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
+      prefetch_share<1>(panel, inputs, chunk, 0);
+      UNROLLED
+      for (int step = 0; step < chunk_columns / Product::step_columns; ++step) {
+        RunSums<Layout, Tokens>::add_step(panel[0], chunk, step, inputs, totals);
+      }
+    }
+    add_block(panel[0], inputs, totals, sums);
   }
 
   template <class Block>

@@ -11,6 +11,7 @@ class RunSums {
  public:
   using Product = Dot<Layout>;
   using Inputs = Strided<const InputBlock<Layout>>;
+  using Sums = typename Product::Sum[Tokens][panel_vectors];
 
   static constexpr int chunk_runs = chunk_columns / Product::run_columns;
 
@@ -27,37 +28,52 @@ class RunSums {
     return sums_[token][vector];
   }
 
+  template <class Block>
+  ALWAYS_INLINE static void add_step(const Block& block, int chunk, int step, Inputs inputs,
+                                     Sums& sums) {
+    take_step(block, chunk, step, inputs, sums,
+              [&](int token, int vector, Ints codes, auto values)
+                  INLINED { return Product::accumulate(sums[token][vector], codes, values); });
+  }
+
  private:
   static constexpr int run_steps = Product::run_columns / Product::step_columns;
   static constexpr int token_pairs = (Tokens + 1) / 2;
 
   template <class Block>
   ALWAYS_INLINE void sum_in_steps(const Block& block, int chunk, int run, Inputs inputs) {
+    const auto begin = [&](int token, int /*vector*/, Ints codes, auto values) INLINED {
+      if constexpr (Product::has_start) {
+        const Ints start = broadcast(inputs[token].run_starts[chunk * chunk_runs + run]);
+        return Product::accumulate(start, codes, values);
+      }
+      return Product::multiply(codes, values);
+    };
+    take_step(block, chunk, run * run_steps, inputs, sums_, begin);
     UNROLLED
-    for (int step = run * run_steps; step < (run + 1) * run_steps; ++step) {
-      Ints codes[panel_vectors];
+    for (int step = 1; step < run_steps; ++step) {
+      add_step(block, chunk, run * run_steps + step, inputs, sums_);
+    }
+  }
+
+  // Sets each sum to `next(token, vector, codes, inputs)`.
+  template <class Block, class Next>
+  ALWAYS_INLINE static void take_step(const Block& block, int chunk, int step, Inputs inputs,
+                                      Sums& sums, const Next& next) {
+    Ints codes[panel_vectors];
+    UNROLLED
+    for (int vector = 0; vector < panel_vectors; ++vector) {
+      codes[vector] = block.step_codes(chunk, step, vector);
+      keep_in_register(codes[vector]);
+    }
+    UNROLLED
+    for (int token = 0; token < Tokens; ++token) {
+      const auto values = Product::step_inputs(inputs[token].chunk(chunk), step);
       UNROLLED
       for (int vector = 0; vector < panel_vectors; ++vector) {
-        codes[vector] = block.step_codes(chunk, step, vector);
-        keep_in_register(codes[vector]);
-      }
-      UNROLLED
-      for (int token = 0; token < Tokens; ++token) {
-        const auto values = Product::step_inputs(inputs[token].chunk(chunk), step);
-        UNROLLED
-        for (int vector = 0; vector < panel_vectors; ++vector) {
-          typename Product::Sum sum;
-          if (step > run * run_steps) {
-            sum = Product::accumulate(sums_[token][vector], codes[vector], values);
-          } else if constexpr (Product::has_start) {
-            const Ints start = broadcast(inputs[token].run_starts[chunk * chunk_runs + run]);
-            sum = Product::accumulate(start, codes[vector], values);
-          } else {
-            sum = Product::multiply(codes[vector], values);
-          }
-          keep_in_register(sum);
-          sums_[token][vector] = sum;
-        }
+        typename Product::Sum sum = next(token, vector, codes[vector], values);
+        keep_in_register(sum);
+        sums[token][vector] = sum;
       }
     }
   }
@@ -95,7 +111,7 @@ class RunSums {
     }
   }
 
-  typename Product::Sum sums_[Tokens][panel_vectors];
+  Sums sums_;
 };
 
 }  // namespace burro::cpu::BURRO_ISA

@@ -19,6 +19,7 @@
 #endif
 #define ROLLED _Pragma("GCC unroll 1")
 #define ALWAYS_INLINE [[gnu::always_inline]] inline
+#define INLINED __attribute__((always_inline))  // the same for a lambda
 
 namespace burro::cpu::BURRO_ISA {
 

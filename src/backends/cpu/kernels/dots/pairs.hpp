@@ -37,6 +37,15 @@ struct ShortDot : DotDefaults<Layout> {
   using Input = int16_t;
   static constexpr int step_columns = 2;
 
+  // A centred code times its group's scale fits in 16 bits, and then a whole block is one run.
+  static constexpr bool folds_scales = Layout.groups > 1;
+
+  static Ints folded(Ints codes, Ints scales) {
+    using Shorts [[gnu::vector_size(sizeof(Ints))]] = int16_t;
+    const auto centred = Shorts(codes) - int16_t{Layout.zero_code};
+    return Ints(centred * Shorts(ByteDot<Layout>::scale_operand(scales)));
+  }
+
   static constexpr int input_position(int column) { return column % 2 * 2 + column / 2; }
 
   static Ints step_codes(Ints quad, int part) {
