@@ -41,9 +41,9 @@ struct ShortDot : DotDefaults<Layout> {
   static constexpr bool folds_scales = Layout.groups > 1;
 
   static Ints folded(Ints codes, Ints scales) {
-    using Shorts [[gnu::vector_size(sizeof(Ints))]] = int16_t;
-    const auto centred = Shorts(codes) - int16_t{Layout.zero_code};
-    return Ints(centred * Shorts(ByteDot<Layout>::scale_operand(scales)));
+    using Pairs [[gnu::vector_size(sizeof(Ints))]] = int16_t;
+    const auto centred = Pairs(codes) - int16_t{Layout.zero_code};
+    return Ints(centred * Pairs(ByteDot<Layout>::scale_operand(scales)));
   }
 
   static constexpr int input_position(int column) { return column % 2 * 2 + column / 2; }
