@@ -7,6 +7,7 @@
 #include "backends/cpu/instruction_set.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/units.hpp"
 #include "platform/cores.hpp"
 #include "platform/memory.hpp"
 
@@ -35,7 +36,9 @@ MachineSettings stored_or_default_settings(const Cores& cores) {
   try {
     const StoredTuning stored = read_tuning(*path);
     if (stored.machine == machine) {
-      return {stored.tuning, "as tuned", path->string()};
+      return {stored.tuning, "as tuned",
+              fmt::format("{} (memory was read at {:.1f} GB/s)", path->string(),
+                          stored.bandwidth / 1e9)};
     }
     settings.origin +=
         fmt::format(", since {} is for another machine; this one is {}", path->string(), machine);
@@ -46,14 +49,19 @@ MachineSettings stored_or_default_settings(const Cores& cores) {
 }
 
 // Each kind of core, hardware threads, and fewer cores, which may already fill the memory bus.
-std::vector<int64_t> thread_counts_to_try(const Cores& cores, int most) {
+std::vector<int64_t> thread_counts_to_try(const Cores& cores) {
   const int all = cores.default_threads;
   std::set<int64_t> counts;
   for (const int count : {all / 4, all / 2, all * 3 / 4, cores.physical - cores.efficiency, all,
                           cores.decode_threads, cores.most_threads}) {
-    counts.insert(std::clamp(count, 1, most));
+    counts.insert(std::max(count, 1));
   }
   return {counts.begin(), counts.end()};
+}
+
+void set_threads(cpu::Tuning& tuning, int64_t prefill, int64_t decode) {
+  tuning.prefill_threads = prefill;
+  tuning.decode_threads = decode;
 }
 
 }  // namespace
@@ -70,13 +78,15 @@ MachineSettings choose_machine_settings(std::optional<int> threads) {
   const Cores cores = detect_cores();
   MachineSettings settings = stored_or_default_settings(cores);
   if (threads) {
-    // Threads that have to take turns only wait for each other.
-    settings.tuning.prefill_threads = std::min(*threads, cores.logical);
-    settings.tuning.decode_threads = settings.tuning.prefill_threads;
+    set_threads(settings.tuning, *threads, *threads);
+    settings.thread_reason = "as requested";
+  }
+  // Threads that have to take turns only wait for each other.
+  if (const int64_t most = cores.most_threads; settings.team_size() > most) {
     settings.thread_reason =
-        *threads <= cores.logical
-            ? "as requested"
-            : fmt::format("{} were requested, but no more can run at once", *threads);
+        fmt::format("{} were requested, but no more can run at once", settings.team_size());
+    set_threads(settings.tuning, std::min(settings.tuning.prefill_threads, most),
+                std::min(settings.tuning.decode_threads, most));
   }
   return settings;
 }
@@ -84,7 +94,7 @@ MachineSettings choose_machine_settings(std::optional<int> threads) {
 cpu::Ceilings measure_ceilings(std::optional<int> threads, std::optional<int64_t> memory_bytes) {
   ThreadTeam team(choose_machine_settings(threads).team_size());
   return cpu::measure_ceilings(team, cpu::chosen_instruction_set(),
-                               memory_budget(memory_bytes).bytes / 2);
+                               memory_budget(memory_bytes).bytes);
 }
 
 MachineTuning tune_machine(std::optional<int> threads, std::optional<int64_t> memory_bytes) {
@@ -92,17 +102,21 @@ MachineTuning tune_machine(std::optional<int> threads, std::optional<int64_t> me
   if (!path) {
     fail("there is nowhere to store the result; set BURRO_TUNING to a file's path");
   }
+  const MemoryBudget budget = memory_budget(memory_bytes);
+  if (budget.bytes < cpu::least_tuning_bytes) {
+    fail("tuning needs {} so as to measure memory and not a cache, but the budget is {} ({})",
+         format_bytes(cpu::least_tuning_bytes), format_bytes(budget.bytes), budget.reason);
+  }
   TuningWriter writer(*path);
   const Cores cores = detect_cores();
+  const cpu::Tuning defaults = default_settings(cores).tuning;
   ThreadTeam team(std::min(threads.value_or(max_threads), cores.most_threads));
-  cpu::Tuning defaults = default_settings(cores).tuning;
-  defaults.prefill_threads = std::min<int64_t>(defaults.prefill_threads, team.size());
-  defaults.decode_threads = std::min<int64_t>(defaults.decode_threads, team.size());
-  const cpu::TuningResult result =
-      cpu::tune(team, cpu::chosen_instruction_set(), defaults,
-                thread_counts_to_try(cores, team.size()), memory_budget(memory_bytes).bytes);
-  writer.commit({describe_machine(cores), result.tuning});
-  return {defaults, result, *path};
+  const std::string_view instruction_set = cpu::chosen_instruction_set();
+  const cpu::Ceilings ceilings = cpu::measure_ceilings(team, instruction_set, budget.bytes);
+  const auto counts = threads ? std::vector<int64_t>{} : thread_counts_to_try(cores);
+  const cpu::TuningResult result = cpu::tune(team, instruction_set, defaults, counts, budget.bytes);
+  writer.commit({describe_machine(cores), static_cast<int64_t>(ceilings.bytes), result.tuning});
+  return {defaults, result, ceilings, *path};
 }
 
 }  // namespace burro

@@ -32,10 +32,12 @@ cpu::Ceilings measure_ceilings(std::optional<int> threads, std::optional<int64_t
 struct MachineTuning {
   cpu::Tuning defaults;
   cpu::TuningResult result;
+  cpu::Ceilings ceilings;
   std::filesystem::path path;
 };
 
-// Searches from the defaults, with at most `threads`, and stores the result for later runs.
+// Searches from the defaults, and stores the result for later runs. With `threads` it measures on
+// at most that many, and leaves the stored counts at their defaults.
 MachineTuning tune_machine(std::optional<int> threads, std::optional<int64_t> memory_bytes);
 
 }  // namespace burro

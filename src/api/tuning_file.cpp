@@ -36,8 +36,11 @@ std::optional<fs::path> path_variable(const char* name) {
 }
 
 fs::path with_its_folder(const fs::path& path) {
-  std::error_code ignored;  // opening the file then names the cause
-  fs::create_directories(path.parent_path(), ignored);
+  std::error_code error;
+  if (path.has_parent_path() && !fs::create_directories(path.parent_path(), error) && error) {
+    fail("cannot make the folder of {}: {}; set BURRO_TUNING to another path", path.string(),
+         error.message());
+  }
   return path;
 }
 
@@ -62,7 +65,7 @@ StoredTuning read_tuning(const fs::path& path) {
     fail("{} has version {}, but this burro reads version {}", path.string(), version,
          format_version);
   }
-  StoredTuning stored{settings.get<std::string>("machine")};
+  StoredTuning stored{settings.get<std::string>("machine"), settings.get<int64_t>("bandwidth")};
   for (const Field& field : fields) {
     const auto value = settings.get<int64_t>(field.key);
     if (value < field.lowest || value > field.highest) {
@@ -77,7 +80,8 @@ StoredTuning read_tuning(const fs::path& path) {
 TuningWriter::TuningWriter(const fs::path& path) : file_(with_its_folder(path)) {}
 
 void TuningWriter::commit(const StoredTuning& stored) {
-  nlohmann::ordered_json settings{{"version", format_version}, {"machine", stored.machine}};
+  nlohmann::ordered_json settings{
+      {"version", format_version}, {"machine", stored.machine}, {"bandwidth", stored.bandwidth}};
   for (const Field& field : fields) {
     settings[field.key] = stored.tuning.*field.setting;
   }

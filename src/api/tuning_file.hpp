@@ -12,6 +12,7 @@ namespace burro {
 // What `burro tune` found, and on which machine.
 struct StoredTuning {
   std::string machine;
+  int64_t bandwidth = 0;  // bytes a second
   cpu::Tuning tuning;
 };
 

@@ -80,10 +80,19 @@ std::string find_processor_name(hwloc_topology_t topology) {
   return unknown_processor;
 }
 
+// What the system does not tell is zero.
 struct CoreKind {
   int cores = 0;
-  double strength = 0;  // capacity, or else top frequency; 0 if unknown
+  double capacity = 0;  // some x86 kernels give all cores the same
+  double frequency = 0;
   bool is_small = false;
+
+  bool is_much_slower_than(const CoreKind& fastest) const {
+    const bool has_only_a_rank = capacity == 0 && frequency == 0;
+    return has_only_a_rank || is_small != fastest.is_small ||
+           capacity < efficiency_core_share * fastest.capacity ||
+           frequency < efficiency_core_share * fastest.frequency;
+  }
 };
 
 CoreKind read_kind(hwloc_topology_t topology, int index, hwloc_const_cpuset_t cpus) {
@@ -95,10 +104,13 @@ CoreKind read_kind(hwloc_topology_t topology, int index, hwloc_const_cpuset_t cp
   CoreKind kind{count_cores_in(topology, members.get())};
   for (const hwloc_info_s& info : std::span(infos, count)) {
     const std::string_view name = info.name;
-    if (name == "LinuxCapacity" || (name == "FrequencyMaxMHz" && kind.strength == 0)) {
-      kind.strength = std::strtod(info.value, nullptr);
+    if (name == "LinuxCapacity") {
+      kind.capacity = std::strtod(info.value, nullptr);
+    } else if (name == "FrequencyMaxMHz") {
+      kind.frequency = std::strtod(info.value, nullptr);
+    } else if (name == "CoreType") {
+      kind.is_small = std::string_view(info.value) == "IntelAtom";
     }
-    kind.is_small |= name == "CoreType" && std::string_view(info.value) == "IntelAtom";
   }
   return kind;
 }
@@ -111,8 +123,7 @@ std::vector<int> count_efficiency_cores(hwloc_topology_t topology, hwloc_const_c
     const CoreKind kind = read_kind(topology, index, cpus);
     if (!fastest) {
       fastest = kind.cores > 0 ? std::optional(kind) : std::nullopt;
-    } else if (kind.is_small != fastest->is_small || kind.strength == 0 ||
-               kind.strength < efficiency_core_share * fastest->strength) {
+    } else if (kind.is_much_slower_than(*fastest)) {
       counts.push_back(kind.cores);
     }
   }
@@ -137,6 +148,9 @@ Cores count_with(hwloc_topology_t topology) {
   cores.decode_threads -= cores.efficiency;
   for (const int count : slower_kinds) {
     cores.decode_threads += cores.decode_threads < enough_decode_cores ? count : 0;
+  }
+  if (cores.decode_threads < cores.default_threads) {
+    cores.reason += ", and only the faster ones for decode";
   }
   return cores;
 }

@@ -16,9 +16,13 @@ ProcessorFeatures detect_processor_features() {
   // Older compilers cannot ask for F16C and AVX-VNNI by name.
   unsigned unused = 0;
   unsigned basic = 0;
+  unsigned last_subleaf = 0;
   unsigned extended = 0;
   __get_cpuid(1, &unused, &unused, &basic, &unused);
-  __get_cpuid_count(7, 1, &extended, &unused, &unused, &unused);
+  __get_cpuid_count(7, 0, &last_subleaf, &unused, &unused, &unused);
+  if (last_subleaf >= 1) {
+    __get_cpuid_count(7, 1, &extended, &unused, &unused, &unused);
+  }
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !(basic & bit_F16C)) {
     return {};
   }

@@ -18,7 +18,10 @@ TEST_F(Running, TheSeedAloneDecidesTheAnswer) {
   const std::string answer = output_of(run + Arguments{"Hello", "-t", "1"});
   EXPECT_GE(answer.size(), 16);
   EXPECT_TRUE(utf8::is_valid(answer));
-  EXPECT_EQ(output_of(run + Arguments{"Hello", "-t", "3"}), answer);
+  EXPECT_EQ(run_burro(run + Arguments{"Hello", "-t", "3"}, {},
+                      {.variables = {"HWLOC_SYNTHETIC=core:3 pu:1"}})
+                .output,
+            answer);
   EXPECT_NE(output_of(run + Arguments{"Hello", "--seed", "2"}), answer);
 }
 

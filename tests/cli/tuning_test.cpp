@@ -25,8 +25,10 @@ class Tuning : public WithModel {
 
   // Version 1 as `burro tune` writes it. Every later burro must read it.
   nlohmann::json version_1() const {
-    auto settings = nlohmann::json::parse(R"({"version": 1, "machine": "?", "prefill_threads": 3,
-      "decode_threads": 2, "prefetch_bytes": 640, "streamed_tokens": 4, "group_tokens": 32})");
+    auto settings =
+        nlohmann::json::parse(R"({"version": 1, "machine": "?", "bandwidth": 30000000000,
+      "prefill_threads": 3, "decode_threads": 2,
+      "prefetch_bytes": 640, "streamed_tokens": 4, "group_tokens": 32})");
     store(settings.dump());
     const std::string info = run_at_home({"info"}).output;
     const size_t name = info.find("this one is ") + std::string_view("this one is ").size();
@@ -82,10 +84,11 @@ TEST_F(Tuning, ABadFileIsAWarningThatNamesTheCause) {
   }
 }
 
-TEST_F(Tuning, FailsAtOnceWithNowhereToStoreIt) {
+TEST_F(Tuning, FailsAtOnceWithoutMemoryOrAPlaceToStoreIt) {
+  EXPECT_THAT(run_at_home({"tune", "--memory", "64M"}), is_refusal(1, "tuning needs", "64.0 MiB"));
   EXPECT_THAT(run_burro({"tune"}), is_refusal(1, "BURRO_TUNING"));
   EXPECT_THAT(run_at_home({"tune"}, "BURRO_TUNING=" + model + "/tuning.json"),
-              is_refusal(1, model));
+              is_refusal(1, model, "folder"));
 }
 
 TEST_F(Tuning, AProfileCountsTheModelsProducts) {

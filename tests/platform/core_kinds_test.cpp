@@ -61,6 +61,14 @@ TEST(CoreKinds, DecodeLeavesOutEfficiencyCores) {
       (Counts{4, 8, 4}));
 }
 
+TEST(CoreKinds, TheFrequencyCountsWhereEveryCoreHasTheSameCapacity) {
+  EXPECT_EQ(count("core:8 pu:1", {{"0-3", frequency, "4700"},
+                                  {"0-3", capacity, "1024"},
+                                  {"4-7", frequency, "3500"},
+                                  {"4-7", capacity, "1024"}}),
+            (Counts{4, 8, 4}));
+}
+
 TEST(CoreKinds, DecodeTakesTheNextKindWhenTheFastestIsTooFew) {
   EXPECT_EQ(
       count("core:12 pu:1",

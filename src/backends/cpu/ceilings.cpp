@@ -62,7 +62,7 @@ Ceilings measure_ceilings(ThreadTeam& team, std::string_view instruction_set,
     return best_rate(team, [repeat](int64_t /*index*/) { return repeat(product_rounds); });
   };
   return {
-      .bytes = bandwidth(team, kernels, std::min(uncached_bytes, memory_bytes)),
+      .bytes = bandwidth(team, kernels, std::min(uncached_bytes, memory_bytes / 4 * 3)),
       .float_products = product_rate(kernels.repeat_float_products),
       .integer_products = product_rate(kernels.repeat_integer_products),
   };

@@ -17,7 +17,7 @@ struct Ceilings {
   double integer_products = 0;
 };
 
-// Takes about a second, and uncached_bytes of memory unless `memory_bytes` is less.
+// Takes about a second, and uncached_bytes of memory if the budget of `memory_bytes` allows.
 Ceilings measure_ceilings(ThreadTeam& team, std::string_view instruction_set, int64_t memory_bytes);
 
 }  // namespace burro::cpu

@@ -14,13 +14,9 @@ GridTable::GridTable(ElementType type) {
   }
 }
 
-template <ElementType Type>
-const GridTable GridOf<Type>::table{Type};
-
-template struct GridOf<ElementType::iq2_xxs>;
-template struct GridOf<ElementType::iq2_xs>;
-template struct GridOf<ElementType::iq2_s>;
-template struct GridOf<ElementType::iq3_xxs>;
-template struct GridOf<ElementType::iq3_s>;
+const GridTable grid_tables[] = {
+    GridTable(ElementType::iq2_xxs), GridTable(ElementType::iq2_xs), GridTable(ElementType::iq2_s),
+    GridTable(ElementType::iq3_xxs), GridTable(ElementType::iq3_s),
+};
 
 }  // namespace burro::cpu

@@ -17,9 +17,11 @@ struct GridTable {
   int32_t words[2][half_entries] = {};
 };
 
-template <ElementType Type>
-struct GridOf {
-  static const GridTable table;
-};
+// The grid types are neighbours in ElementType.
+constexpr int grid_number(ElementType type) {
+  return static_cast<int>(type) - static_cast<int>(ElementType::iq2_xxs);
+}
+
+extern const GridTable grid_tables[grid_number(ElementType::iq3_s) + 1];
 
 }  // namespace burro::cpu

@@ -20,6 +20,9 @@ constexpr double clear_gain = 1.03;
 constexpr int64_t prefill_tokens = 512;
 constexpr int64_t longest_short_batch = 24;
 
+// For the plan of long batches, for scratch, and for a last layer that overshoots.
+constexpr int64_t reserved_bytes = int64_t{128} << 20;
+
 struct Knob {
   int64_t Tuning::*setting;
   std::vector<int64_t> candidates;
@@ -130,12 +133,12 @@ TuningResult tune(ThreadTeam& team, std::string_view instruction_set, const Tuni
   Tuning current = start;
   const std::unique_ptr<Backend> backend = make_cpu_backend(team, instruction_set, current);
   const auto compile = [&](int64_t weight_bytes, int64_t tokens) {
-    return backend->compile(
-        trial_graph(weight_bytes),
-        {.max_batch_tokens = tokens, .page_count = 1, .memory_bytes = memory_bytes});
+    return backend->compile(trial_graph(weight_bytes),
+                            {.max_batch_tokens = tokens, .page_count = 1});
   };
   // Short batches wait for memory, so their weights must not fit in a cache.
-  const auto short_plan = compile(std::min(uncached_bytes, memory_bytes / 2), longest_short_batch);
+  const auto short_plan =
+      compile(std::min(uncached_bytes, memory_bytes - reserved_bytes), longest_short_batch);
   const auto long_plan = compile(0, prefill_tokens);
   return search_tuning(start, thread_counts, [&](const Tuning& tuning, int64_t tokens) {
     current = tuning;

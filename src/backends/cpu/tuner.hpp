@@ -25,7 +25,9 @@ struct TuningResult {
 TuningResult search_tuning(const Tuning& start, std::span<const int64_t> thread_counts,
                            BatchTimer timer);
 
-// Searches on a made-up model that fits in `memory_bytes`. No count exceeds the team's size.
+constexpr int64_t least_tuning_bytes = int64_t{320} << 20;
+
+// Searches on a made-up model that fits in `memory_bytes`, which is at least least_tuning_bytes.
 TuningResult tune(ThreadTeam& team, std::string_view instruction_set, const Tuning& start,
                   std::span<const int64_t> thread_counts, int64_t memory_bytes);
 

@@ -20,6 +20,16 @@ struct Report {
   std::optional<cpu::Ceilings> ceilings;  // with a profile
 };
 
+// The model is gone when this returns, which leaves the memory budget to the ceilings.
+Report measure(const std::string& name, const ModelOptions& options,
+               const BenchmarkSettings& settings) {
+  const Stopwatch loading;
+  Model model(name, options);
+  Engine& engine = model.engine();
+  const double load_seconds = loading.seconds();
+  return {run_benchmark(engine, settings), load_seconds, peak_resident_bytes()};
+}
+
 std::string json_phase(std::string_view phase, const std::optional<Rate>& rate) {
   std::string text =
       fmt::format(R"("{0}_tps": {1}, "{0}_best_tps": {2})", phase,
@@ -80,11 +90,7 @@ void bench_command(Options& options) {
   options.parse();
 
   model_options.sequences = settings.streams;
-  const Stopwatch loading;
-  Model model(name, model_options);
-  Engine& engine = model.engine();
-  const double load_seconds = loading.seconds();
-  Report report{run_benchmark(engine, settings), load_seconds, peak_resident_bytes()};
+  Report report = measure(name, model_options, settings);
   if (settings.profile) {
     report.ceilings = measure_ceilings(model_options.threads, model_options.memory_bytes);
   }

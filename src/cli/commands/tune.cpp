@@ -16,7 +16,7 @@ void tune_command(Options& options) {
     print(fmt::format("{:<17}{} (default {})\n", name, tuned.result.tuning.*setting,
                       tuned.defaults.*setting));
   };
-  print(ceilings_text(measure_ceilings(wishes.threads, wishes.memory_bytes)));
+  print(ceilings_text(tuned.ceilings));
   print_setting("prefill threads", &cpu::Tuning::prefill_threads);
   print_setting("decode threads", &cpu::Tuning::decode_threads);
   print_setting("prefetch bytes", &cpu::Tuning::prefetch_bytes);

@@ -22,6 +22,7 @@ target_compile_options(googletest PRIVATE -O0 -w)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/src/tensor/*.cpp ${root}/tests/backends/cpu/kernels/*.cpp)
 add_executable(arm_test ${sources} ${root}/tests/support/random.cpp
                ${root}/src/base/file_descriptor.cpp ${root}/src/base/mapped_file.cpp
+               ${root}/src/platform/denormals.cpp
                ${root}/src/platform/processor_features.cpp ${root}/src/backends/cpu/grid_table.cpp
                ${root}/src/backends/cpu/instruction_set.cpp ${root}/src/backends/cpu/repack.cpp)
 target_compile_options(arm_test PRIVATE -O1)

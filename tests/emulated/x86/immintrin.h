@@ -46,16 +46,6 @@ inline __m512i cvtepi8_epi32(__m128i bytes) {
   return join<__m512i>(_mm256_cvtepi8_epi32(bytes), _mm256_cvtepi8_epi32(_mm_srli_si128(bytes, 8)));
 }
 
-inline __m512i cvtepu8_epi32(__m128i bytes) {
-  return join<__m512i>(_mm256_cvtepu8_epi32(bytes), _mm256_cvtepu8_epi32(_mm_srli_si128(bytes, 8)));
-}
-
-template <int Scale>
-__m512i i32gather_epi32(__m512i indices, const int* table) {
-  return join<__m512i>(_mm256_i32gather_epi32(table, half<__m256i>(indices, 0), Scale),
-                       _mm256_i32gather_epi32(table, half<__m256i>(indices, 1), Scale));
-}
-
 }  // namespace emulated
 
 #define _mm256_dpbusd_epi32 emulated::call<simde_mm256_dpbusd_epi32>
@@ -70,8 +60,5 @@ __m512i i32gather_epi32(__m512i indices, const int* table) {
 
 #define _mm512_cvtepi8_epi32 emulated::cvtepi8_epi32
 #define _mm512_cvtepu16_epi32 emulated::cvtepu16_epi32
-#define _mm512_cvtepu8_epi32 emulated::cvtepu8_epi32
 #define _mm512_cvtph_ps emulated::cvtph_ps
 #define _mm512_cvtps_ph(floats, rounding) emulated::cvtps_ph<rounding>(floats)
-#define _mm512_i32gather_epi32(indices, table, scale) \
-  emulated::i32gather_epi32<scale>(indices, table)

@@ -26,6 +26,7 @@ class GridCodes {
 
  private:
   static constexpr GridLayout grid = grid_layout(Type);
+  static constexpr int table_number = grid_number(Type);
   static constexpr int sign_position = 3;
   static constexpr int word_bits = 32;
 
@@ -33,7 +34,7 @@ class GridCodes {
                                     int index, int vector) {
     const auto* low_bytes =
         reinterpret_cast<const uint8_t*>(lines + index * panel_rows + vector * lanes);
-    Ints words = look_up_words(GridOf<Type>::table.words[0], low_bytes);
+    Ints words = look_up_words(grid_tables[table_number].words[0], low_bytes);
     if constexpr (grid.index_high_bits == 0) {
       return words;
     }
@@ -43,7 +44,7 @@ class GridCodes {
     const int bit = index * grid.index_high_bits;
     if constexpr (grid.index_high_bits == 2) {
       const Ints is_set = move_bit(high_bits, bit + 1, word_bits - 1) < 0;
-      words = is_set ? look_up_words(GridOf<Type>::table.words[1], low_bytes) : words;
+      words = is_set ? look_up_words(grid_tables[table_number].words[1], low_bytes) : words;
     }
     constexpr int distance_bit = __builtin_ctz(grid.magnitude_bits);
     return words >> (move_bit(high_bits, bit, distance_bit) & grid.magnitude_bits);

@@ -38,6 +38,7 @@ class QuantizedMatrix {
   static constexpr int opened_tile_tokens = Dot<Layout>::opened_tile_tokens;
   static constexpr int streamed_tile_tokens = Dot<Layout>::streamed_tile_tokens;
   static constexpr int64_t slice_blocks = product_scratch_bytes / sizeof(Open);
+  static_assert(slice_blocks > 0);
 
   static Strided<const Packed> panels_of(const Product& product) {
     return {reinterpret_cast<const Packed*>(product.panels), product.panel_stride};

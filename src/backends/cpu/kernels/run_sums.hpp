@@ -20,6 +20,7 @@ class RunSums {
     if constexpr (Product::pairs_tokens && Tokens > 1) {
       sum_in_squares(block, chunk, run, inputs);
     } else {
+      static_assert(Block::is_streamed || !Product::pairs_tokens, "opened codes are squares");
       sum_in_steps(block, chunk, run, inputs);
     }
   }
@@ -42,7 +43,8 @@ class RunSums {
 
   template <class Block>
   ALWAYS_INLINE void sum_in_steps(const Block& block, int chunk, int run, Inputs inputs) {
-    const auto begin = [&](int token, int /*vector*/, Ints codes, auto values) INLINED {
+    const auto begin = [&]([[maybe_unused]] int token, int /*vector*/, Ints codes,
+                           auto values) INLINED {
       if constexpr (Product::has_start) {
         const Ints start = broadcast(inputs[token].run_starts[chunk * chunk_runs + run]);
         return Product::accumulate(start, codes, values);

@@ -8,6 +8,7 @@
 #include "backends/cpu/instruction_set.hpp"
 #include "backends/cpu/kernels.hpp"
 #include "guarded_bytes.hpp"
+#include "platform/denormals.hpp"
 #include "support/random.hpp"
 
 namespace burro::cpu {
@@ -17,6 +18,7 @@ using testing::random_floats;
 
 class KernelTest : public ::testing::TestWithParam<std::string_view> {
  protected:
+  FlushDenormals as_on_a_team;
   const Kernels& kernels = kernels_for(GetParam());
 };
 

@@ -137,6 +137,7 @@ class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
     }
   }
 
+  FlushDenormals as_on_a_team;
   ElementType type = GetParam().type;
   MatrixKernels kernels = kernels_for(GetParam().instruction_set).matrix(type);
 };

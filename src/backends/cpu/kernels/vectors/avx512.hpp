@@ -69,8 +69,9 @@ inline Ints look_up_bytes(const uint8_t* table, Ints indices) {
 }
 
 inline Ints look_up_words(const int32_t* table, const uint8_t* indices) {
-  const __m512i positions = _mm512_cvtepu8_epi32(load_quarter(indices));
-  return Ints(_mm512_i32gather_epi32(positions, table, sizeof *table));
+  const auto word = [=](int lane) { return table[indices[lane]]; };
+  return Ints{word(0), word(1), word(2),  word(3),  word(4),  word(5),  word(6),  word(7),
+              word(8), word(9), word(10), word(11), word(12), word(13), word(14), word(15)};
 }
 
 inline Ints dot_short_pairs(Ints left, Ints right) {
