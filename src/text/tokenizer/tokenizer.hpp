@@ -25,6 +25,13 @@ struct EncodeOptions {
   bool parse_special = true;
 };
 
+// What an embedding model or a reranker reads: one text or two, with their special tokens.
+struct EncodedInput {
+  std::vector<Token> tokens;
+  std::vector<int32_t> types;  // for each token, its row in the model's table of token types
+  int64_t dropped = 0;         // how many tokens were cut off to meet the maximum length
+};
+
 // Immutable, so any thread may use it. Copies are cheap and share one vocabulary.
 class Tokenizer {
  public:
@@ -32,6 +39,11 @@ class Tokenizer {
 
   // Takes `text` byte for byte; it need not be valid UTF-8.
   std::vector<Token> encode(std::string_view text, EncodeOptions options = {}) const;
+
+  // If the result would exceed `max_length`, the longer text loses its last tokens first. The
+  // special tokens always stay; a limit that they alone exceed is an error.
+  EncodedInput encode_input(std::string_view text, std::optional<std::string_view> second_text = {},
+                            std::optional<int64_t> max_length = {}) const;
 
   int64_t size() const;
   std::optional<Token> bos() const;
