@@ -1,1 +1,1 @@
-burro_layer(tokenizer PUBLIC burro_formats PRIVATE simdjson::simdjson PkgConfig::pcre2 PkgConfig::utf8proc)
+burro_layer(tokenizer PUBLIC burro_formats PRIVATE simdjson::simdjson OpenSSL::Crypto PkgConfig::pcre2 PkgConfig::utf8proc)

@@ -66,6 +66,20 @@ utf8::Character last_character(std::string_view text) {
   return {utf8::replacement_character, 1, utf8::Status::invalid};
 }
 
+std::string_view without_leading_space(std::string_view text) {
+  while (!text.empty() && is_space(utf8::first_character(text).code)) {
+    text.remove_prefix(utf8::first_character(text).length);
+  }
+  return text;
+}
+
+std::string_view without_trailing_space(std::string_view text) {
+  while (!text.empty() && is_space(last_character(text).code)) {
+    text.remove_suffix(last_character(text).length);
+  }
+  return text;
+}
+
 void append_replaced(std::string& output, std::string_view text, std::string_view from,
                      std::string_view to) {
   for (size_t found = text.find(from); found != std::string_view::npos; found = text.find(from)) {

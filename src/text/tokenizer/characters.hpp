@@ -20,6 +20,19 @@ bool is_word_character(char32_t code);
 // Decodes the end of `text`, which is not empty.
 utf8::Character last_character(std::string_view text);
 
+// Calls `visit(code, bytes)`. The code of bytes that are not UTF-8 is the replacement character.
+template <class Visit>
+void for_each_character(std::string_view text, const Visit& visit) {
+  while (!text.empty()) {
+    const utf8::Character character = utf8::first_character(text);
+    visit(character.code, text.substr(0, character.length));
+    text.remove_prefix(character.length);
+  }
+}
+
+std::string_view without_leading_space(std::string_view text);
+std::string_view without_trailing_space(std::string_view text);
+
 // Appends `text` with every `from`, which is not empty, written as `to`.
 void append_replaced(std::string& output, std::string_view text, std::string_view from,
                      std::string_view to);

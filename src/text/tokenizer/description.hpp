@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/token.hpp"
+#include "text/tokenizer/frames.hpp"
 #include "text/tokenizer/vocabulary.hpp"
 
 // A tokenizer as plain data. Every file format is read into this, and only this is run or written.
@@ -35,7 +36,29 @@ struct Replace {
   bool operator==(const Replace&) const = default;
 };
 
-using NormalizerStep = std::variant<UnicodeForm, Lowercase, Prepend, Replace>;
+// Drops the white space at the ends.
+struct Strip {
+  bool left;
+  bool right;
+  bool operator==(const Strip&) const = default;
+};
+
+struct BertNormalizer {
+  bool cleans = true;
+  bool separates_ideographs = true;
+  bool strips_accents;
+  bool lowercases;
+  bool operator==(const BertNormalizer&) const = default;
+};
+
+// SentencePiece's rules, as character_map.hpp describes them.
+struct MapCharacters {
+  std::string precompiled;
+  bool operator==(const MapCharacters&) const = default;
+};
+
+using NormalizerStep =
+    std::variant<UnicodeForm, Lowercase, Prepend, Replace, Strip, BertNormalizer, MapCharacters>;
 
 // Pre-tokenizers cut that text into words, which no token spans, and may respell them.
 
@@ -67,7 +90,12 @@ struct SpellBytes {
   bool operator==(const SpellBytes&) const = default;
 };
 
-using PreTokenizerStep = std::variant<Split, MarkSpaces, SpellBytes>;
+// Cuts at white space and around punctuation.
+struct BertWords {
+  bool operator==(const BertWords&) const = default;
+};
+
+using PreTokenizerStep = std::variant<Split, MarkSpaces, SpellBytes, BertWords>;
 
 // A token that is found by its spelling, before the text is cut into words.
 struct AddedToken {
@@ -77,6 +105,8 @@ struct AddedToken {
   bool single_word = false;  // it does not count next to a letter or a digit
   bool normalized = false;   // it is looked for after the normalizers have run
 };
+
+// A model turns each word into tokens.
 
 // The lowest rank merges first, and among equals the leftmost pair.
 struct Merge {
@@ -96,6 +126,25 @@ struct BpeSettings {
   bool fuse_unknown = false;
 };
 
+struct WordPieceSettings {
+  Token unknown;
+  std::string prefix = "##";         // of a token that continues a word
+  size_t max_word_characters = 100;  // a longer word is unknown
+  bool tidies_spaces = true;         // decoding puts no space before "." and the like
+};
+
+struct UnigramSettings {
+  std::vector<double> scores;  // by token; added tokens at the end may lack one
+  Token unknown;               // stands for a run of characters without tokens
+  bool byte_fallback = false;
+};
+
+// Spellings are plain bytes.
+struct LongestMatchSettings {};
+
+using ModelSettings =
+    std::variant<BpeSettings, WordPieceSettings, UnigramSettings, LongestMatchSettings>;
+
 struct SpecialTokens {
   std::optional<Token> bos;
   std::optional<Token> eos;
@@ -104,10 +153,6 @@ struct SpecialTokens {
 
   // Other tokens that the files say end a generation.
   std::vector<Token> stops;
-
-  // Put around a text when special tokens are asked for.
-  std::vector<Token> leading;
-  std::vector<Token> trailing;
 };
 
 struct Description {
@@ -116,8 +161,9 @@ struct Description {
   std::vector<AddedToken> added;
   std::vector<NormalizerStep> normalizers;
   std::vector<PreTokenizerStep> pre_tokenizers;
-  BpeSettings model;
+  ModelSettings model;
   SpecialTokens special;
+  Frames frames;
 
   // Whether tokens are spelled in GPT-2's alphabet of bytes, and not as text.
   bool is_byte_level() const;

@@ -19,7 +19,8 @@ bool prefixes_space(const Description& description) {
   };
   const auto& normalizers = description.normalizers;
   const auto& pre_tokenizers = description.pre_tokenizers;
-  return std::any_of(normalizers.begin(), normalizers.end(), prepends) ||
+  return std::holds_alternative<WordPieceSettings>(description.model) ||
+         std::any_of(normalizers.begin(), normalizers.end(), prepends) ||
          std::any_of(pre_tokenizers.begin(), pre_tokenizers.end(), prefixes);
 }
 

@@ -7,8 +7,8 @@ namespace {
 
 constexpr auto spellings = std::to_array<std::string_view>(
     {"<|endoftext|>", "<|end_of_text|>", "<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|eot|>",
-     "<|end|>", "<|return|>", "<|call|>", "<end_of_turn>", "<end_of_utterance>", "<|EOT|>", "<EOT>",
-     "<|END_OF_TURN_TOKEN|>", "<｜end▁of▁sentence｜>"});
+     "<|end|>", "<|return|>", "<|call|>", "<end_of_turn>", "<turn|>", "<|tool_response>", "<eos>",
+     "<end_of_utterance>", "<|EOT|>", "<EOT>", "<|END_OF_TURN_TOKEN|>", "<｜end▁of▁sentence｜>"});
 
 }  // namespace
 

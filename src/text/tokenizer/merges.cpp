@@ -35,8 +35,8 @@ void add_merges_that_form(Token result, uint32_t rank, const Vocabulary& vocabul
 
 }  // namespace
 
-void add_merge(Description& description, std::string_view left, std::string_view right) {
-  std::vector<Merge>& merges = description.model.merges;
+void add_merge(const Description& description, std::string_view left, std::string_view right,
+               std::vector<Merge>& merges) {
   const auto token_of = [&](std::string_view spelling) {
     const std::optional<Token> token = description.vocabulary.find(spelling);
     if (!token) {
@@ -58,21 +58,20 @@ void add_merge(Description& description, std::string_view left, std::string_view
   merges.push_back(merge);
 }
 
-void add_merge(Description& description, std::string_view pair) {
+void add_merge(const Description& description, std::string_view pair, std::vector<Merge>& merges) {
   const size_t space = pair.find(' ', 1);
   if (space == std::string_view::npos) {
     fail("{}: merge {} is {}, not two tokens with a space between them", description.origin,
-         description.model.merges.size(), excerpt(pair));
+         merges.size(), excerpt(pair));
   }
-  add_merge(description, pair.substr(0, space), pair.substr(space + 1));
+  add_merge(description, pair.substr(0, space), pair.substr(space + 1), merges);
 }
 
 std::vector<Merge> merges_from_scores(const Vocabulary& vocabulary,
                                       std::span<const double> scores) {
   std::vector<Token> tokens;
   for (Token token = 0; token < vocabulary.size(); ++token) {
-    if (vocabulary.kind(token) == TokenKind::normal ||
-        vocabulary.kind(token) == TokenKind::user_defined) {
+    if (is_text(vocabulary.kind(token))) {
       tokens.push_back(token);
     }
   }
@@ -87,9 +86,10 @@ std::vector<Merge> merges_from_scores(const Vocabulary& vocabulary,
   return merges;
 }
 
-std::vector<double> scores_from_merges(const Description& description) {
-  std::vector<double> scores(description.vocabulary.size(), lowest_score);
-  for (const Merge& merge : description.model.merges) {
+std::vector<double> scores_from_merges(const Vocabulary& vocabulary,
+                                       std::span<const Merge> merges) {
+  std::vector<double> scores(vocabulary.size(), lowest_score);
+  for (const Merge& merge : merges) {
     scores[merge.result] = std::max(scores[merge.result], -static_cast<double>(merge.rank));
   }
   return scores;

@@ -7,6 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/utf8.hpp"
+#include "text/tokenizer/bert.hpp"
+#include "text/tokenizer/character_map.hpp"
 #include "text/tokenizer/characters.hpp"
 #include "text/tokenizer/regex.hpp"
 #include "text/tokenizer/unicode_versions.hpp"
@@ -101,6 +103,22 @@ std::string apply_step(const Prepend& step, std::string_view text) {
   return text.empty() ? std::string() : step.text + std::string(text);
 }
 
+std::string apply_step(Strip step, std::string_view text) {
+  text = step.left ? without_leading_space(text) : text;
+  return std::string(step.right ? without_trailing_space(text) : text);
+}
+
+std::string apply_step(BertNormalizer step, std::string_view text) {
+  std::string output = step.cleans ? bert::cleaned(text) : std::string(text);
+  if (step.separates_ideographs && !is_ascii(output)) {
+    output = bert::with_ideographs_apart(output);
+  }
+  if (step.strips_accents && !is_ascii(output)) {
+    output = bert::without_accents(apply_step(UnicodeForm::nfd, output));
+  }
+  return step.lowercases ? apply_step(Lowercase{}, output) : output;
+}
+
 template <class Step>
 std::function<std::string(std::string_view)> prepare(const Step& step) {
   return [step](std::string_view text) { return apply_step(step, text); };
@@ -117,6 +135,10 @@ std::function<std::string(std::string_view)> prepare(const Replace& step) {
     });
     return output;
   };
+}
+
+std::function<std::string(std::string_view)> prepare(const MapCharacters& step) {
+  return [map = CharacterMap(step.precompiled)](std::string_view text) { return map.apply(text); };
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "text/tokenizer/bert.hpp"
 #include "text/tokenizer/characters.hpp"
 
 namespace burro::tokenizer {
@@ -62,6 +63,21 @@ void run_step(SpellBytes /*step*/, Piece piece, Emit emit) {
   emit({spelling, piece.starts_text});
 }
 
+void run_step(BertWords /*step*/, Piece piece, Emit emit) {
+  bert::for_each_word(piece.text, [&](std::string_view word) {
+    emit({word, piece.starts_text && word.data() == piece.text.data()});
+  });
+}
+
+template <class Step>
+Step prepare(const Step& step) {
+  return step;
+}
+
+PreTokenizer::CompiledSplit prepare(const Split& split) {
+  return {split, Regex(split.pattern)};
+}
+
 }  // namespace
 
 PreTokenizer::PreTokenizer(std::span<const PreTokenizerStep> steps) {
@@ -70,13 +86,7 @@ PreTokenizer::PreTokenizer(std::span<const PreTokenizerStep> steps) {
     fail("the pre-tokenizer has more than one ByteLevel step, which is not supported");
   }
   for (const PreTokenizerStep& step : steps) {
-    if (const auto* split = std::get_if<Split>(&step)) {
-      steps_.emplace_back(CompiledSplit{*split, Regex(split->pattern)});
-    } else if (const auto* marks = std::get_if<MarkSpaces>(&step)) {
-      steps_.emplace_back(*marks);
-    } else {
-      steps_.emplace_back(std::get<SpellBytes>(step));
-    }
+    std::visit([&](const auto& kind) { steps_.emplace_back(prepare(kind)); }, step);
   }
 }
 

@@ -35,7 +35,7 @@ class PreTokenizer {
  private:
   void run_from(size_t step, Piece piece, FunctionRef<void(std::string_view)> visit) const;
 
-  std::vector<std::variant<CompiledSplit, MarkSpaces, SpellBytes>> steps_;
+  std::vector<std::variant<CompiledSplit, MarkSpaces, SpellBytes, BertWords>> steps_;
 };
 
 }  // namespace burro::tokenizer

@@ -5,9 +5,12 @@
 
 #include "base/error.hpp"
 #include "text/tokenizer/added_tokens.hpp"
-#include "text/tokenizer/bpe.hpp"
 #include "text/tokenizer/characters.hpp"
 #include "text/tokenizer/end_of_turn.hpp"
+#include "text/tokenizer/models/bpe.hpp"
+#include "text/tokenizer/models/longest_match.hpp"
+#include "text/tokenizer/models/unigram.hpp"
+#include "text/tokenizer/models/word_piece.hpp"
 #include "text/tokenizer/normalizer.hpp"
 #include "text/tokenizer/pre_tokenizer.hpp"
 #include "text/tokenizer/sources.hpp"
@@ -17,6 +20,21 @@ namespace burro {
 using namespace tokenizer;
 
 namespace {
+
+using Model = std::variant<Bpe, WordPiece, Unigram, LongestMatch>;
+
+Model make_model(const Vocabulary& vocabulary, const ModelSettings& settings) {
+  if (const auto* bpe = std::get_if<BpeSettings>(&settings)) {
+    return Bpe(vocabulary, *bpe);
+  }
+  if (const auto* word_piece = std::get_if<WordPieceSettings>(&settings)) {
+    return WordPiece(vocabulary, *word_piece);
+  }
+  if (const auto* unigram = std::get_if<UnigramSettings>(&settings)) {
+    return Unigram(vocabulary, *unigram);
+  }
+  return LongestMatch(vocabulary);
+}
 
 // How the spellings of a vocabulary that is not byte-level write a space.
 std::string space_mark_of(const Description& description) {
@@ -41,28 +59,45 @@ std::vector<Token> stop_tokens_of(const Description& description) {
 }  // namespace
 
 struct Tokenizer::Parts {
-  explicit Parts(Description&& source) : description(std::move(source)) {
+  explicit Parts(Description&& source) : description(std::move(source)) {}
+
+  // Finds the added tokens that are looked for before, or after, the normalizers.
+  AddedTokenFinder make_finder(bool normalized) const {
+    std::vector<AddedTokenFinder::Entry> entries;
     for (const AddedToken& added : description.added) {
       const std::string& spelling = vocabulary.spelling(added.token);
-      const bool is_control = vocabulary.is_control(added.token);
-      if (added.normalized) {
-        normalized_tokens.add(normalizer.apply(spelling), added, is_control);
-      } else {
-        verbatim_tokens.add(spelling, added, is_control);
+      if (added.normalized == normalized) {
+        entries.push_back({normalized ? normalizer.apply(spelling) : spelling, added,
+                           vocabulary.is_control(added.token)});
       }
     }
+    return AddedTokenFinder(std::move(entries));
+  }
+
+  // Appends the added tokens of `text` to `tokens`, and visits the words between them, in order.
+  void split(std::string_view text, bool with_control, std::vector<Token>& tokens,
+             FunctionRef<void(std::string_view)> visit) const {
+    const auto split_normalized = [&](Piece piece) { pre_tokenizer.for_each_word(piece, visit); };
+    const auto split_verbatim = [&](Piece piece) {
+      const std::string normalized = normalizer.apply(piece.text);
+      normalized_tokens.split({normalized, piece.starts_text}, with_control, tokens,
+                              split_normalized);
+    };
+    verbatim_tokens.split({text, true}, with_control, tokens, split_verbatim);
   }
 
   Description description;
   const Vocabulary& vocabulary = description.vocabulary;
 
   // The stages of encoding, in order.
-  AddedTokenFinder verbatim_tokens;
+  AddedTokenFinder verbatim_tokens = make_finder(false);
   Normalizer normalizer{description.normalizers};
-  AddedTokenFinder normalized_tokens;
+  AddedTokenFinder normalized_tokens = make_finder(true);
   PreTokenizer pre_tokenizer{description.pre_tokenizers};
-  Bpe model{vocabulary, description.model};
+  Model model = make_model(vocabulary, description.model);
 
+  std::vector<Token> leading = description.frames.leading();
+  std::vector<Token> trailing = description.frames.trailing();
   std::vector<Token> stops = stop_tokens_of(description);
   std::string space = space_mark_of(description);
 };
@@ -78,23 +113,15 @@ Tokenizer::Tokenizer(Description description) {
 
 std::vector<Token> Tokenizer::encode(std::string_view text, EncodeOptions options) const {
   const Parts& parts = *parts_;
-  const SpecialTokens& special = parts.description.special;
-  std::vector<Token> tokens = options.add_special ? special.leading : std::vector<Token>();
-  Bpe::Workspace workspace;
-  const auto encode_word = [&](std::string_view word) {
-    parts.model.encode(word, workspace, tokens);
+  std::vector<Token> tokens = options.add_special ? parts.leading : std::vector<Token>();
+  const auto encode_with = [&]<class Kind>(const Kind& model) {
+    typename Kind::Workspace workspace;
+    parts.split(text, options.parse_special, tokens,
+                [&](std::string_view word) { model.encode(word, workspace, tokens); });
   };
-  const auto encode_normalized = [&](Piece piece) {
-    parts.pre_tokenizer.for_each_word(piece, encode_word);
-  };
-  const auto encode_verbatim = [&](Piece piece) {
-    const std::string normalized = parts.normalizer.apply(piece.text);
-    parts.normalized_tokens.split({normalized, piece.starts_text}, options.parse_special, tokens,
-                                  encode_normalized);
-  };
-  parts.verbatim_tokens.split({text, true}, options.parse_special, tokens, encode_verbatim);
+  std::visit(encode_with, parts.model);
   if (options.add_special) {
-    tokens.insert(tokens.end(), special.trailing.begin(), special.trailing.end());
+    tokens.insert(tokens.end(), parts.trailing.begin(), parts.trailing.end());
   }
   return tokens;
 }
@@ -112,8 +139,7 @@ std::optional<Token> Tokenizer::eos() const {
 }
 
 bool Tokenizer::adds_bos() const {
-  const std::vector<Token>& leading = description().special.leading;
-  return !leading.empty() && leading.front() == bos();
+  return !parts_->leading.empty() && parts_->leading.front() == bos();
 }
 
 bool Tokenizer::ends_generation(Token token) const {
@@ -138,6 +164,12 @@ std::string Tokenizer::bytes(Token token) const {
   const std::string& text = vocabulary.spelling(token);
   if (const auto byte = kind == TokenKind::byte ? byte_of_token_name(text) : std::nullopt) {
     return {static_cast<char>(*byte)};
+  }
+  if (const auto* word_piece = std::get_if<WordPiece>(&parts_->model)) {
+    return word_piece->text_of(text);
+  }
+  if (std::holds_alternative<LongestMatch>(parts_->model)) {
+    return text;
   }
   if (description().is_byte_level()) {
     return kind == TokenKind::normal ? bytes_of_spelling(text) : text;

@@ -67,17 +67,18 @@ class Tokenizer {
   std::shared_ptr<const Parts> parts_;
 };
 
-// From a GGUF header, or from the tokenizer.json and the settings files of a folder.
+// From a GGUF header, or from the vocabulary file and the settings files of a folder.
 Tokenizer load_tokenizer(const Checkpoint& checkpoint);
 
 // Sets the tokenizer.ggml.* keys, with the token list padded to `embedding_rows`. In the file, ids
-// are uint32, token_type is an int32 array and scores is a float32 array.
+// are uint32, token_type is an int32 array, scores is a float32 array and precompiled_charsmap is a
+// uint8 array. Set general.architecture first: Gemma 4 stores its tokenizer in a form of its own.
 void export_to_gguf(const Tokenizer& tokenizer, Metadata& metadata, int64_t embedding_rows);
 
 struct DecodeOptions {
   bool show_control = false;
 
-  // The tokens begin a text, so the space that SentencePiece puts in front of it is dropped.
+  // The tokens begin a text, so the space that the tokenizer puts in front of it is dropped.
   // Leave it off for tokens that continue a prompt.
   bool starts_text = false;
 };

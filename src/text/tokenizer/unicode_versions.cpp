@@ -74,6 +74,27 @@ constexpr auto exempt = std::to_array<Range>({
     {0x1E2AE, 0x1E2EF}, {0x1E4EC, 0x1E6F5}, {0x1F16C, 0x1F16C}, {0x1FBF0, 0x1FBF9},
 });
 
+// The characters that have become controls, non-spacing marks or punctuation since Unicode 8, in
+// ranges that held none of those then, and the few that have ceased to be one.
+constexpr auto reclassified_for_bert = std::to_array<Range>({
+    {0x05C8, 0x05C9, 'a'},   {0x061D, 0x061D, 'a'},   {0x07FD, 0x07FD, 'a'},
+    {0x0890, 0x08E2, 'a'},   {0x09FD, 0x09FE, 'a'},   {0x0A76, 0x0A76, 'a'},
+    {0x0AFA, 0x0AFF, 'a'},   {0x0B53, 0x0B55, 'a'},   {0x0C04, 0x0C3C, 'a'},
+    {0x0C77, 0x0C77, 'a'},   {0x0C84, 0x0C84, 'a'},   {0x0D00, 0x0D00, 'a'},
+    {0x0D3B, 0x0D3C, 'a'},   {0x0D81, 0x0D81, 'a'},   {0x0EBA, 0x0EBA, 'a'},
+    {0x0ECE, 0x0ECE, 'a'},   {0x166D, 0x166D, '!'},   {0x1734, 0x1734, 0x0300},
+    {0x180F, 0x1886, 'a'},   {0x1ABF, 0x1AF0, 'a'},   {0x1B4E, 0x1B4F, 'a'},
+    {0x1B7D, 0x1B7F, 'a'},   {0x1DF6, 0x1DFB, 'a'},   {0x2E43, 0x2E63, 'a'},
+    {0xA82C, 0xA82C, 'a'},   {0xA8C5, 0xA8C5, 'a'},   {0xA8FF, 0xA8FF, 'a'},
+    {0xA9BD, 0xA9BD, 'a'},   {0x10D24, 0x10F89, 'a'}, {0x11070, 0x11074, 'a'},
+    {0x110C2, 0x110CD, 'a'}, {0x111C9, 0x111C9, '!'}, {0x111CF, 0x111CF, 'a'},
+    {0x1123E, 0x11241, 'a'}, {0x1133B, 0x1133B, 'a'}, {0x113BB, 0x1145E, 'a'},
+    {0x11660, 0x1166C, 'a'}, {0x116B9, 0x116B9, 'a'}, {0x1171E, 0x1171E, 0x0300},
+    {0x1182F, 0x11FFF, 'a'}, {0x12FF1, 0x1612F, 'a'}, {0x16D6D, 0x16F4F, 'a'},
+    {0x16FE2, 0x16FE4, 'a'}, {0x1CF00, 0x1D128, 'a'}, {0x1D25B, 0x1D25C, 'a'},
+    {0x1E000, 0x1E6F5, 'a'}, {0x1E944, 0x1E95F, 'a'},
+});
+
 template <size_t Count>
 const Range* find_range(const std::array<Range, Count>& ranges, char32_t code) {
   if (code < ranges.front().first) {
@@ -88,6 +109,11 @@ const Range* find_range(const std::array<Range, Count>& ranges, char32_t code) {
 
 char32_t stand_in_for_matching(char32_t code) {
   const Range* range = find_range(reclassified, code);
+  return range != nullptr ? range->stand_in : code;
+}
+
+char32_t stand_in_for_bert(char32_t code) {
+  const Range* range = find_range(reclassified_for_bert, code);
   return range != nullptr ? range->stand_in : code;
 }
 

@@ -8,6 +8,9 @@ namespace burro::tokenizer {
 // knows only Unicode 14 puts that in the wrong class; then it is one of the same UTF-8 length.
 char32_t stand_in_for_matching(char32_t code);
 
+// The same for BERT's steps, which know control characters, accents and punctuation by Unicode 8.
+char32_t stand_in_for_bert(char32_t code);
+
 // Whether normalization leaves `code` alone, whatever utf8proc would do with it.
 bool is_exempt_from_normalization(char32_t code);
 

@@ -40,6 +40,17 @@ std::optional<Token> Vocabulary::find(std::string_view spelling) const {
   return token == HashIndex::absent ? std::nullopt : std::optional(token);
 }
 
+std::vector<Trie::Entry> Vocabulary::text_tokens(std::string_view prefix) const {
+  std::vector<Trie::Entry> entries;
+  for (Token token = 0; token < size(); ++token) {
+    const std::string_view text = spellings_[token];
+    if (is_text(kinds_[token]) && text.starts_with(prefix)) {
+      entries.push_back({text.substr(prefix.size()), token});
+    }
+  }
+  return entries;
+}
+
 std::string excerpt(std::string_view text) {
   constexpr size_t shown_bytes = 60;
   std::string shown;

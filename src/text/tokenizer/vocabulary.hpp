@@ -9,6 +9,7 @@
 
 #include "base/token.hpp"
 #include "text/tokenizer/hash_index.hpp"
+#include "text/tokenizer/trie.hpp"
 
 namespace burro::tokenizer {
 
@@ -18,6 +19,11 @@ constexpr size_t max_token_bytes = size_t{1} << 12;
 
 // Numbered as in GGUF.
 enum class TokenKind : uint8_t { normal = 1, unknown, control, user_defined, unused, byte };
+
+// Whether a token of this kind stands for a piece of text.
+constexpr bool is_text(TokenKind kind) {
+  return kind == TokenKind::normal || kind == TokenKind::user_defined;
+}
 
 // The tokens, by id and by spelling.
 class Vocabulary {
@@ -41,6 +47,9 @@ class Vocabulary {
 
   // Of two tokens with one spelling, finds the first.
   std::optional<Token> find(std::string_view spelling) const;
+
+  // The tokens that a model may form from text and that start with `prefix`, keyed by the rest.
+  std::vector<Trie::Entry> text_tokens(std::string_view prefix = {}) const;
 
  private:
   std::vector<std::string> spellings_;

@@ -66,13 +66,50 @@ Json sentencepiece_json() {
   return json;
 }
 
-Tokenizer load_folder(const Json& tokenizer, const std::map<std::string, std::string>& files) {
+Json word_piece_json() {
+  Json json = Json::parse(R"({
+      "model": {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##",
+          "max_input_chars_per_word": 100},
+      "normalizer": {"type": "BertNormalizer", "lowercase": true, "strip_accents": null},
+      "pre_tokenizer": {"type": "BertPreTokenizer"},
+      "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]},
+      "decoder": {"type": "WordPiece"}})");
+  for (const char* content : {"[UNK]", "[CLS]", "[SEP]"}) {
+    add_listed(json, content, true);
+  }
+  for (const char* piece : {"a", "b", "ab", "##b", "ß", "##ß", "cafe", "Café", ",", "$", "天"}) {
+    add_token(json, piece);
+  }
+  return json;
+}
+
+Json unigram_json() {
+  return Json::parse(R"({
+      "model": {"type": "Unigram", "unk_id": 2, "vocab": [["<s>", 0], ["</s>", 0], ["<unk>", 0],
+          ["▁", -2], ["a", -3], ["b", -3], ["c", -9], ["▁a", -4], ["▁ab", -5], ["bc", -4]]},
+      "added_tokens": [{"id": 0, "content": "<s>", "special": true},
+          {"id": 1, "content": "</s>", "special": true},
+          {"id": 2, "content": "<unk>", "special": true}],
+      "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"},
+          {"type": "Metaspace", "replacement": "▁"}]},
+      "post_processor": {"type": "TemplateProcessing",
+          "single": [{"Sequence": {"id": "A"}}, {"SpecialToken": {"id": "end"}}],
+          "pair": [{"Sequence": {"id": "A"}}, {"SpecialToken": {"id": "end"}},
+              {"Sequence": {"id": "B"}}, {"SpecialToken": {"id": "end"}}],
+          "special_tokens": {"end": {"ids": [1]}}}})");
+}
+
+Tokenizer load_files(const Files& files) {
   const TemporaryFolder folder;
-  folder.write("tokenizer.json", tokenizer.dump());
   for (const auto& [name, content] : files) {
     folder.write(name, content);
   }
   return load_tokenizer(open_checkpoint(folder.path(), CheckpointParts::settings_only));
+}
+
+Tokenizer load_folder(const Json& tokenizer, Files files) {
+  files["tokenizer.json"] = tokenizer.dump();
+  return load_files(files);
 }
 
 Metadata to_gguf(const Tokenizer& tokenizer, int64_t padding) {
@@ -95,6 +132,24 @@ Spellings pieces(const Tokenizer& tokenizer, std::string_view text, EncodeOption
     spellings.emplace_back(tokenizer.spelling(token));
   }
   return spellings;
+}
+
+std::string repeated(std::string_view unit, size_t bytes) {
+  std::string text;
+  while (text.size() < bytes) {
+    text += unit;
+  }
+  return text;
+}
+
+std::string decode(const Tokenizer& tokenizer, const std::vector<Token>& tokens,
+                   DecodeOptions options) {
+  Detokenizer detokenizer(tokenizer, options);
+  std::string text;
+  for (const Token token : tokens) {
+    text += detokenizer.push(token);
+  }
+  return text + detokenizer.finish();
 }
 
 }  // namespace burro::testing

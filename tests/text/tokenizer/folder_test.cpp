@@ -50,6 +50,21 @@ TEST(Folder, TheConfigurationAddsTokens) {
   EXPECT_EQ(tokenizer.bytes(299), "");
 }
 
+TEST(Folder, KnownMarkersEndATurn) {
+  Json json = byte_level_json();
+  for (const char* marker : {"<turn|>", "<|return|>", "<|call|>", "<|end|>"}) {
+    const size_t id = json["model"]["vocab"].size();
+    json["model"]["vocab"][marker] = id;
+    json["added_tokens"].push_back({{"id", id}, {"content", marker}, {"special", true}});
+  }
+  for (const Tokenizer& tokenizer : {load_folder(json), load_gguf(to_gguf(load_folder(json)))}) {
+    for (const char* marker : {"<turn|>", "<|return|>", "<|call|>"}) {
+      EXPECT_TRUE(tokenizer.ends_generation(id_of(tokenizer, marker))) << marker;
+    }
+    EXPECT_FALSE(tokenizer.ends_generation(id_of(tokenizer, "<|end|>")));
+  }
+}
+
 TEST(Folder, AnUnknownEosIsAnError) {
   const auto load = [] {
     load_folder(byte_level_json(), {{"tokenizer_config.json", R"({"eos_token": "<end>"})"}});
@@ -73,7 +88,8 @@ TEST(Folder, AMissingOrBrokenFileIsAnError) {
 }
 
 TEST(Folder, RefusesUnknownPartsByName) {
-  EXPECT_THAT(loading_with("/model/type", R"("Unigram")"), fails_with("tokenizer.json", "Unigram"));
+  EXPECT_THAT(loading_with("/model/type", R"("WordLevel")"),
+              fails_with("tokenizer.json", "WordLevel"));
   EXPECT_THAT(loading_with("/model/dropout", "0.1"), fails_with("dropout"));
   EXPECT_THAT(loading_with("/model/end_of_word_suffix", R"("</w>")"), fails_with("end_of_word"));
   for (const std::string part : {"normalizer", "pre_tokenizer", "post_processor", "decoder"}) {

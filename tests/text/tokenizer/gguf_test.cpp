@@ -22,17 +22,43 @@ auto loading_with(const Json& example, const char* name, const MetadataValue& va
   return [metadata] { load_gguf(metadata); };
 }
 
+Json gemma_json() {
+  Json json = sentencepiece_json();
+  json["normalizer"] = json["normalizer"]["normalizers"][1];
+  json["pre_tokenizer"] = Json::parse(
+      R"({"type": "Split", "pattern": {"String": " "}, "behavior": "MergedWithPrevious"})");
+  return json;
+}
+
 TEST(Gguf, AnExportTokenizesLikeItsSource) {
   Json without_legacy = sentencepiece_json();
   without_legacy["normalizer"] = nullptr;
   without_legacy["pre_tokenizer"] = Json::parse(
       R"({"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first", "split": false})");
-  for (const Json& json : {byte_level_json(), sentencepiece_json(), without_legacy}) {
+  for (const Json& json : {byte_level_json(), sentencepiece_json(), without_legacy, gemma_json(),
+                           word_piece_json(), unigram_json()}) {
     const Tokenizer source = load_folder(json);
     const Tokenizer copy = load_gguf(to_gguf(source, 3));
     EXPECT_EQ(copy.encode(sample), source.encode(sample));
     EXPECT_EQ(copy.size(), source.size() + 3);
   }
+}
+
+TEST(Gguf, Gemma4KeepsItsMerges) {
+  const Tokenizer source = load_folder(gemma_json());
+  EXPECT_EQ(to_gguf(source).get<std::string>(key("model")), "llama");
+  Metadata metadata("model.gguf");
+  metadata.set("general.architecture", std::string("gemma4"));
+  export_to_gguf(source, metadata, source.size());
+  EXPECT_EQ(metadata.get<std::string>(key("model")), "gemma4");
+  EXPECT_THAT(metadata.get<Spellings>(key("merges")), ElementsAre("a b", "▁ a", "< s", "a a"));
+  EXPECT_THAT(pieces(load_gguf(metadata), "a ab\n"), ElementsAre("<s>", "a", "▁", "ab", "<0x0A>"));
+  EXPECT_EQ(decode(load_gguf(metadata), source.encode(" aé"), {.starts_text = true}), " aé");
+}
+
+TEST(Gguf, AnExportLeavesOutAddedTokensWithoutAnEmbedding) {
+  const Tokenizer source = load_folder(byte_level_json());
+  EXPECT_EQ(load_gguf(to_gguf(source, -1)).size(), source.size() - 1);
 }
 
 TEST(Gguf, AnExportKeepsTheStopTokens) {
@@ -57,7 +83,7 @@ TEST(Gguf, EachFamilyIsFoundAgainByItsSteps) {
 
 TEST(Gguf, AnExportRefusesWhatTheFormatCannotSay) {
   Json json = byte_level_json();
-  EXPECT_THAT([&] { to_gguf(load_folder(json), -1); }, fails_with("embedding rows"));
+  EXPECT_THAT([&] { to_gguf(load_folder(json), -4); }, fails_with("embedding rows"));
   json["normalizer"] = {{"type", "NFKD"}};
   EXPECT_THAT([&] { to_gguf(load_folder(json)); }, fails_with("tokenizer.json", "normalizer"));
   json["pre_tokenizer"]["use_regex"] = false;
@@ -75,7 +101,8 @@ TEST(Gguf, FlagsAddBosAndEos) {
 TEST(Gguf, ACorruptHeaderIsAnError) {
   const Json bytes = byte_level_json();
   EXPECT_THAT([] { load_gguf(Metadata("model.gguf")); }, fails_with("holds no tokenizer"));
-  EXPECT_THAT(loading_with(bytes, "model", std::string("t5")), fails_with("model.gguf", "t5"));
+  EXPECT_THAT(loading_with(bytes, "model", std::string("plamo2")),
+              fails_with("model.gguf", "plamo2"));
   EXPECT_THAT(loading_with(bytes, "pre", std::string("a\nb")), fails_with("pre", R"(a\x0ab)"));
   EXPECT_THAT(loading_with(bytes, "eos_token_id", int64_t{999}), fails_with("eos_token_id", "999"));
   EXPECT_THAT(loading_with(bytes, "add_bos_token", true), fails_with("add_bos_token"));

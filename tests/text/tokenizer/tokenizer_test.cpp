@@ -13,24 +13,6 @@ namespace {
 
 using ::testing::ElementsAre;
 
-std::string repeated(std::string_view unit, size_t bytes) {
-  std::string text;
-  while (text.size() < bytes) {
-    text += unit;
-  }
-  return text;
-}
-
-std::string decode(const Tokenizer& tokenizer, const std::vector<Token>& tokens,
-                   DecodeOptions options = {}) {
-  Detokenizer detokenizer(tokenizer, options);
-  std::string text;
-  for (const Token token : tokens) {
-    text += detokenizer.push(token);
-  }
-  return text + detokenizer.finish();
-}
-
 Tokenizer with_split(const std::string& pattern, const std::string& behavior = "Removed") {
   Json json = byte_level_json();
   json["pre_tokenizer"] = {
@@ -131,6 +113,18 @@ TEST(Encode, RepetitiveTextTakesLinearTime) {
       const std::clock_t start = std::clock();
       EXPECT_FALSE(tokenizer.encode(text).empty());
       EXPECT_LT(std::clock() - start, 5 * CLOCKS_PER_SEC) << family << " on " << unit;
+    }
+  }
+}
+
+TEST(Encode, TheOtherModelsTakeLinearTimeToo) {
+  for (const Json& json : {word_piece_json(), unigram_json()}) {
+    const Tokenizer tokenizer = load_folder(json);
+    for (const char* unit : {"b", "z", " ", ",", "天", "\u0301\u0323", "\xFF"}) {
+      const std::string text = repeated(unit, 1 << 18) + "a";
+      const std::clock_t start = std::clock();
+      EXPECT_FALSE(tokenizer.encode(text, {.add_special = false}).empty());
+      EXPECT_LT(std::clock() - start, 5 * CLOCKS_PER_SEC) << unit;
     }
   }
 }

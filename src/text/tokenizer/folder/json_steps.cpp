@@ -1,11 +1,12 @@
-#include "text/tokenizer/read_json_steps.hpp"
+#include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <utility>
 
 #include "base/utf8.hpp"
-#include "text/tokenizer/json_value.hpp"
+#include "text/tokenizer/folder/json_parts.hpp"
 #include "text/tokenizer/patterns.hpp"
 
 namespace burro::tokenizer {
@@ -43,7 +44,6 @@ Value look_up(const Names<Value, Count>& names, const JsonValue& name, std::stri
   name.refuse(what);
 }
 
-// Opens every Sequence, whose steps are under `list_key`.
 void flatten(const JsonValue& step, std::string_view list_key, std::vector<JsonValue>& steps) {
   if (step.is_null()) {
     return;
@@ -57,30 +57,54 @@ void flatten(const JsonValue& step, std::string_view list_key, std::vector<JsonV
   }
 }
 
-std::vector<JsonValue> steps_of(const JsonValue& step, std::string_view list_key) {
-  std::vector<JsonValue> steps;
-  flatten(step, list_key, steps);
-  return steps;
-}
-
 std::string read_pattern(const JsonValue& pattern) {
   const JsonValue regex = pattern["Regex"];
   return regex.is_null() ? literal_pattern(pattern["String"].string())
                          : std::string(regex.string());
 }
 
-NormalizerStep read_normalizer(const JsonValue& step) {
+BertNormalizer read_bert_normalizer(const JsonValue& step) {
+  const bool lowercases = step["lowercase"].flag_or(true);
+  return {.cleans = step["clean_text"].flag_or(true),
+          .separates_ideographs = step["handle_chinese_chars"].flag_or(true),
+          .strips_accents = step["strip_accents"].flag_or(lowercases),
+          .lowercases = lowercases};
+}
+
+std::string read_base64(const JsonValue& value) {
+  constexpr size_t bits_per_digit = 6;
+  const std::string_view text = value.string();
+  std::string bytes(text.size(), '\0');
+  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                   reinterpret_cast<const unsigned char*>(text.data()),
+                                   static_cast<int>(text.size()));
+  // Some versions of OpenSSL count the padding as bytes, and some do not.
+  const size_t digits = text.find_last_not_of('=') + 1;
+  if (size <= 0) {
+    value.reject("is not base64");
+  }
+  bytes.resize(digits * bits_per_digit / CHAR_BIT);
+  return bytes;
+}
+
+void read_normalizer(const JsonValue& step, std::vector<NormalizerStep>& steps) {
   const std::string_view type = step["type"].string();
   if (type == "Prepend") {
-    return Prepend{std::string(step["prepend"].string())};
+    steps.emplace_back(Prepend{std::string(step["prepend"].string())});
+  } else if (type == "Replace") {
+    steps.emplace_back(
+        Replace{read_pattern(step["pattern"]), std::string(step["content"].string())});
+  } else if (type == "Lowercase") {
+    steps.emplace_back(Lowercase{});
+  } else if (type == "Strip") {
+    steps.emplace_back(Strip{step["strip_left"].flag_or(true), step["strip_right"].flag_or(true)});
+  } else if (type == "BertNormalizer") {
+    steps.emplace_back(read_bert_normalizer(step));
+  } else if (type != "Precompiled") {
+    steps.emplace_back(look_up(forms, step["type"], "normalizer"));
+  } else if (const JsonValue map = step["precompiled_charsmap"]; !map.string_or("").empty()) {
+    steps.emplace_back(MapCharacters{read_base64(map)});
   }
-  if (type == "Replace") {
-    return Replace{read_pattern(step["pattern"]), std::string(step["content"].string())};
-  }
-  if (type == "Lowercase") {
-    return Lowercase{};
-  }
-  return look_up(forms, step["type"], "normalizer");
 }
 
 SplitBehavior read_behavior(const JsonValue& step) {
@@ -135,54 +159,42 @@ void read_pre_tokenizer(const JsonValue& step, std::vector<PreTokenizerStep>& st
         Split{step["individual_digits"].flag_or(false) ? digit_pattern : number_pattern});
   } else if (type == "Punctuation") {
     steps.emplace_back(Split{punctuation_pattern, read_behavior(step)});
+  } else if (type == "WhitespaceSplit") {
+    steps.emplace_back(Split{white_space_pattern, SplitBehavior::removed});
+  } else if (type == "BertPreTokenizer") {
+    steps.emplace_back(BertWords{});
   } else {
     step["type"].refuse("pre_tokenizer");
   }
 }
 
-void read_template(const JsonValue& step, Description& description) {
-  SpecialTokens& special = description.special;
-  std::vector<Token> leading;
-  int texts = 0;
-  step["single"].for_each_element([&](const JsonValue& item) {
-    if (!item["Sequence"].is_null()) {
-      ++texts;
-      return;
-    }
-    const JsonValue ids = step["special_tokens"][item["SpecialToken"]["id"].string()]["ids"];
-    ids.for_each_element([&](const JsonValue& id) {
-      if (!description.vocabulary.contains(id.integer())) {
-        id.reject(fmt::format("of the post_processor holds {}, which is no token", id.integer()));
-      }
-      (texts == 0 ? leading : special.trailing).push_back(static_cast<Token>(id.integer()));
-    });
-  });
-  if (texts != 1) {
-    step["single"].reject("of the post_processor must hold the text once");
+void read_decoder(const JsonValue& step, ModelSettings& model) {
+  const std::string_view type = step["type"].string();
+  auto* word_piece = std::get_if<WordPieceSettings>(&model);
+  if (type == "WordPiece" && word_piece != nullptr) {
+    word_piece->tidies_spaces = step["cleanup"].flag_or(true);
+  } else if (std::find(decoders.begin(), decoders.end(), type) == decoders.end()) {
+    step["type"].refuse("decoder");
   }
-  special.leading.insert(special.leading.begin(), leading.begin(), leading.end());
 }
 
 }  // namespace
 
+std::vector<JsonValue> steps_of(const JsonValue& step, std::string_view list_key) {
+  std::vector<JsonValue> steps;
+  flatten(step, list_key, steps);
+  return steps;
+}
+
 void read_json_steps(const JsonValue& root, Description& description) {
   for (const JsonValue& step : steps_of(root["normalizer"], "normalizers")) {
-    description.normalizers.push_back(read_normalizer(step));
+    read_normalizer(step, description.normalizers);
   }
   for (const JsonValue& step : steps_of(root["pre_tokenizer"], "pretokenizers")) {
     read_pre_tokenizer(step, description.pre_tokenizers);
   }
-  for (const JsonValue& step : steps_of(root["post_processor"], "processors")) {
-    if (step["type"].string() == "TemplateProcessing") {
-      read_template(step, description);
-    } else if (step["type"].string() != "ByteLevel") {  // which changes only offsets
-      step["type"].refuse("post_processor");
-    }
-  }
   for (const JsonValue& step : steps_of(root["decoder"], "decoders")) {
-    if (std::find(decoders.begin(), decoders.end(), step["type"].string()) == decoders.end()) {
-      step["type"].refuse("decoder");
-    }
+    read_decoder(step, description.model);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -21,11 +22,15 @@ class JsonValue {
 
   bool is_null() const { return !element_ || element_->is_null(); }
   bool is_string() const { return element_ && element_->is_string(); }
+  bool is_list() const { return element_ && element_->is_array(); }
 
   std::string_view string() const { return as<std::string_view>("a string"); }
   int64_t integer() const { return as<int64_t>("an integer"); }
   double number() const { return as<double>("a number"); }
   bool flag_or(bool fallback) const { return is_null() ? fallback : as<bool>("true or false"); }
+  std::string_view string_or(std::string_view fallback) const {
+    return is_null() ? fallback : string();
+  }
 
   size_t member_count() const { return object().size(); }
   size_t element_count() const { return array().size(); }
@@ -34,6 +39,16 @@ class JsonValue {
     simdjson::dom::element member;
     const bool found = object().at_key(key).get(member) == simdjson::SUCCESS;
     return {found ? std::optional(member) : std::nullopt, origin_, key};
+  }
+
+  // The elements of a list of two.
+  std::array<JsonValue, 2> pair() const {
+    const simdjson::dom::array list = array();
+    if (list.size() != 2) {
+      reject("holds a list that is not a pair");
+    }
+    auto element = list.begin();
+    return {JsonValue(*element, origin_, key_), JsonValue(*++element, origin_, key_)};
   }
 
   template <class Visit>

@@ -1,4 +1,4 @@
-#include "text/tokenizer/bpe.hpp"
+#include "text/tokenizer/models/bpe.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/utf8.hpp"
-#include "text/tokenizer/characters.hpp"
 
 namespace burro::tokenizer {
 namespace {
@@ -33,7 +32,10 @@ auto joins(const std::vector<Merge>& merges, Token left, Token right) {
 }  // namespace
 
 Bpe::Bpe(const Vocabulary& vocabulary, const BpeSettings& settings)
-    : vocabulary_(vocabulary), settings_(settings), merge_index_(settings.merges.size()) {
+    : vocabulary_(vocabulary),
+      settings_(settings),
+      merge_index_(settings.merges.size()),
+      byte_fallback_(vocabulary, settings.byte_fallback) {
   for (int32_t index = 0; index < std::ssize(settings.merges); ++index) {
     const auto [left, right, result, rank] = settings.merges[index];
     merge_index_.set(hash_of(left, right), joins(settings.merges, left, right), index);
@@ -42,9 +44,6 @@ Bpe::Bpe(const Vocabulary& vocabulary, const BpeSettings& settings)
     std::string character;
     utf8::append(character, code);
     character_tokens_[code] = vocabulary.find(character);
-  }
-  for (size_t byte = 0; settings.byte_fallback && byte < byte_tokens_.size(); ++byte) {
-    byte_tokens_[byte] = vocabulary.find(byte_token_name(byte));
   }
 }
 
@@ -89,23 +88,12 @@ void Bpe::append_characters(std::string_view word, std::vector<Token>& tokens) c
     if (token) {
       tokens.push_back(*token);
     }
-    const bool is_unknown = !token && !append_bytes(character, tokens);
+    const bool is_unknown = !token && !byte_fallback_.append(character, tokens);
     if (is_unknown && settings_.unknown && !(after_unknown && settings_.fuse_unknown)) {
       tokens.push_back(*settings_.unknown);
     }
     after_unknown = is_unknown;
   }
-}
-
-bool Bpe::append_bytes(std::string_view character, std::vector<Token>& tokens) const {
-  const auto has_token = [&](uint8_t byte) { return byte_tokens_[byte].has_value(); };
-  if (!std::all_of(character.begin(), character.end(), has_token)) {
-    return false;
-  }
-  for (const char byte : character) {
-    tokens.push_back(*byte_tokens_[static_cast<uint8_t>(byte)]);
-  }
-  return true;
 }
 
 void Bpe::queue_pair(int32_t left, Workspace& workspace) const {

@@ -8,6 +8,7 @@
 
 #include "text/tokenizer/description.hpp"
 #include "text/tokenizer/hash_index.hpp"
+#include "text/tokenizer/models/byte_fallback.hpp"
 
 namespace burro::tokenizer {
 
@@ -38,17 +39,16 @@ class Bpe {
 
  private:
   void append_characters(std::string_view word, std::vector<Token>& tokens) const;
-  bool append_bytes(std::string_view character, std::vector<Token>& tokens) const;
   void queue_pair(int32_t left, Workspace& workspace) const;
   void merge_all(Workspace& workspace) const;
 
   const Vocabulary& vocabulary_;
   const BpeSettings& settings_;
   HashIndex merge_index_;
+  ByteFallback byte_fallback_;
 
   // By code, for a range that holds GPT-2's alphabet.
   std::array<std::optional<Token>, 0x180> character_tokens_;
-  std::array<std::optional<Token>, 0x100> byte_tokens_;
 };
 
 }  // namespace burro::tokenizer

@@ -1,4 +1,4 @@
-#include "text/tokenizer/families.hpp"
+#include "text/tokenizer/gguf/families.hpp"
 
 #include <algorithm>
 #include <string>
@@ -77,9 +77,9 @@ std::vector<Split> deepseek_v3_splits() {
 const std::vector<Family>& families() {
   static const std::vector<Family> table{
       {.names = {"gpt-2", "phi-2", "gigachat", "a.x-4.0", "mellum", "exaone4", "jais", "trillion",
-                 "granite-docling"},
+                 "granite-docling", "roberta-bpe"},
        .splits = {{gpt2_pattern}}},
-      {.names = {"olmo", "mpt"}, .splits = {{gpt2_pattern}}, .nfc = true},
+      {.names = {"olmo", "mpt", "modern-bert"}, .splits = {{gpt2_pattern}}, .nfc = true},
       {.names = {"smollm", "starcoder", "refact", "codeshell", "exaone", "minerva-7b", "mellum2"},
        .splits = {{digit_pattern}, {gpt2_pattern}}},
       {.names = {"command-r"}, .splits = {{digit_pattern}, {gpt2_pattern}}, .nfc = true},
@@ -149,17 +149,14 @@ const Family* family_named(std::string_view name) {
   return nullptr;
 }
 
-const Family* family_of(const Description& description) {
-  std::vector<PreTokenizerStep> steps = description.pre_tokenizers;
+const Family* family_of(std::vector<PreTokenizerStep> steps, bool whole_words) {
   for (PreTokenizerStep& step : steps) {
     if (auto* split = std::get_if<Split>(&step)) {
       *split = canonical(*split);
     }
   }
   const Family* best = nullptr;
-  const auto suits = [&](const Family& family) {
-    return family.whole_words == description.model.whole_words;
-  };
+  const auto suits = [&](const Family& family) { return family.whole_words == whole_words; };
   for (const Family& family : families()) {
     if (family.steps() == steps && (best == nullptr || (suits(family) && !suits(*best)))) {
       best = &family;

@@ -27,6 +27,6 @@ struct Family {
 const Family* family_named(std::string_view name);
 
 // The family with the same steps and, if there is one, the same treatment of whole words; or null.
-const Family* family_of(const Description& description);
+const Family* family_of(std::vector<PreTokenizerStep> steps, bool whole_words);
 
 }  // namespace burro::tokenizer
