@@ -8,7 +8,6 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/units.hpp"
-#include "platform/cores.hpp"
 #include "platform/memory.hpp"
 
 namespace burro {
@@ -74,8 +73,7 @@ std::string MachineSettings::describe_threads() const {
                      tuning.decode_threads, thread_reason);
 }
 
-MachineSettings choose_machine_settings(std::optional<int> threads) {
-  const Cores cores = detect_cores();
+MachineSettings choose_machine_settings(const Cores& cores, std::optional<int> threads) {
   MachineSettings settings = stored_or_default_settings(cores);
   if (threads) {
     set_threads(settings.tuning, *threads, *threads);
@@ -91,8 +89,8 @@ MachineSettings choose_machine_settings(std::optional<int> threads) {
   return settings;
 }
 
-cpu::Ceilings measure_ceilings(std::optional<int> threads, std::optional<int64_t> memory_bytes) {
-  ThreadTeam team(choose_machine_settings(threads).team_size());
+cpu::Ceilings measure_ceilings(int threads, std::optional<int64_t> memory_bytes) {
+  ThreadTeam team(threads);
   return cpu::measure_ceilings(team, cpu::chosen_instruction_set(),
                                memory_budget(memory_bytes).bytes);
 }

@@ -8,6 +8,7 @@
 
 #include "backends/cpu/ceilings.hpp"
 #include "backends/cpu/tuner.hpp"
+#include "platform/cores.hpp"
 
 // How to use this machine, and how to find that out.
 namespace burro {
@@ -25,9 +26,9 @@ struct MachineSettings {
 
 // The stored tuning if it is for this machine, or else the defaults. `threads` overrides both.
 // A tuning changes no result, so one that cannot be read is only a warning.
-MachineSettings choose_machine_settings(std::optional<int> threads);
+MachineSettings choose_machine_settings(const Cores& cores, std::optional<int> threads);
 
-cpu::Ceilings measure_ceilings(std::optional<int> threads, std::optional<int64_t> memory_bytes);
+cpu::Ceilings measure_ceilings(int threads, std::optional<int64_t> memory_bytes);
 
 struct MachineTuning {
   cpu::Tuning defaults;

@@ -38,7 +38,7 @@ EngineLimits choose_limits(const ModelDescription& description, int64_t context)
 }
 
 MachineSettings choose_settings(std::optional<int> threads) {
-  MachineSettings settings = choose_machine_settings(threads);
+  MachineSettings settings = choose_machine_settings(detect_cores(), threads);
   log::debug("threads: {}, using {}", settings.describe_threads(), cpu::chosen_instruction_set());
   log::debug("tuning: {}", settings.origin);
   return settings;
@@ -97,6 +97,11 @@ const Tokenizer& Model::tokenizer() {
     tokenizer_ = load_tokenizer(checkpoint_);
   }
   return *tokenizer_;
+}
+
+int Model::threads() {
+  engine();
+  return runtime_->team.size();
 }
 
 Engine& Model::engine() {

@@ -53,8 +53,9 @@ class Model {
 
   const Tokenizer& tokenizer();
 
-  // Loads the weights.
+  // Both load the weights.
   Engine& engine();
+  int threads();
 
  private:
   struct Runtime;

@@ -1,12 +1,10 @@
 #include "api/tuning_file.hpp"
 
-#include <array>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "formats/json.hpp"
-#include "platform/cores.hpp"
 
 namespace burro {
 namespace {
@@ -14,26 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t format_version = 1;
-
-struct Field {
-  const char* key;
-  int64_t cpu::Tuning::*setting;
-  int64_t lowest;
-  int64_t highest;
-};
-
-constexpr std::array<Field, 5> fields{{
-    {"prefill_threads", &cpu::Tuning::prefill_threads, 1, max_threads},
-    {"decode_threads", &cpu::Tuning::decode_threads, 1, max_threads},
-    {"prefetch_bytes", &cpu::Tuning::prefetch_bytes, 0, 1 << 16},
-    {"streamed_tokens", &cpu::Tuning::streamed_tokens, 1, cpu::most_group_tokens},
-    {"group_tokens", &cpu::Tuning::group_tokens, cpu::fewest_group_tokens, cpu::most_group_tokens},
-}};
-
-std::optional<fs::path> path_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? std::optional<fs::path>(value) : std::nullopt;
-}
 
 fs::path with_its_folder(const fs::path& path) {
   std::error_code error;
@@ -47,13 +25,13 @@ fs::path with_its_folder(const fs::path& path) {
 }  // namespace
 
 std::optional<fs::path> tuning_path() {
-  if (const auto chosen = path_variable("BURRO_TUNING")) {
+  if (const auto chosen = path_variable({"BURRO_TUNING"})) {
     return *chosen == "off" ? std::nullopt : chosen;
   }
-  if (const auto settings = path_variable("XDG_CONFIG_HOME")) {
+  if (const auto settings = path_variable({"XDG_CONFIG_HOME"})) {
     return *settings / "burro/tuning.json";
   }
-  if (const auto home = path_variable("HOME")) {
+  if (const auto home = path_variable({"HOME"})) {
     return *home / ".config/burro/tuning.json";
   }
   return std::nullopt;
@@ -66,7 +44,7 @@ StoredTuning read_tuning(const fs::path& path) {
          format_version);
   }
   StoredTuning stored{settings.get<std::string>("machine"), settings.get<int64_t>("bandwidth")};
-  for (const Field& field : fields) {
+  for (const TuningField& field : tuning_fields) {
     const auto value = settings.get<int64_t>(field.key);
     if (value < field.lowest || value > field.highest) {
       fail("{}: {} is {}, but must be from {} to {}", path.string(), field.key, value, field.lowest,
@@ -82,7 +60,7 @@ TuningWriter::TuningWriter(const fs::path& path) : file_(with_its_folder(path)) 
 void TuningWriter::commit(const StoredTuning& stored) {
   nlohmann::ordered_json settings{
       {"version", format_version}, {"machine", stored.machine}, {"bandwidth", stored.bandwidth}};
-  for (const Field& field : fields) {
+  for (const TuningField& field : tuning_fields) {
     settings[field.key] = stored.tuning.*field.setting;
   }
   file_.write(settings.dump(2) + "\n");

@@ -1,13 +1,30 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
 
 #include "backends/cpu/tuning.hpp"
 #include "base/atomic_file.hpp"
+#include "platform/cores.hpp"
 
 namespace burro {
+
+struct TuningField {
+  const char* key;
+  int64_t cpu::Tuning::*setting;
+  int64_t lowest;
+  int64_t highest;
+};
+
+constexpr std::array<TuningField, 5> tuning_fields{{
+    {"prefill_threads", &cpu::Tuning::prefill_threads, 1, max_threads},
+    {"decode_threads", &cpu::Tuning::decode_threads, 1, max_threads},
+    {"prefetch_bytes", &cpu::Tuning::prefetch_bytes, 0, 1 << 16},
+    {"streamed_tokens", &cpu::Tuning::streamed_tokens, 1, cpu::most_group_tokens},
+    {"group_tokens", &cpu::Tuning::group_tokens, cpu::fewest_group_tokens, cpu::most_group_tokens},
+}};
 
 // What `burro tune` found, and on which machine.
 struct StoredTuning {

@@ -7,10 +7,9 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <cstdlib>
-#include <initializer_list>
 #include <optional>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/text_file.hpp"
 
@@ -18,26 +17,6 @@ namespace burro::hub {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The first of `names` that is set and not empty.
-std::optional<std::string> variable(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    const char* value = std::getenv(name);
-    if (value != nullptr && *value != '\0') {
-      return value;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<fs::path> path_variable(std::initializer_list<const char*> names) {
-  const std::optional<std::string> value = variable(names);
-  const std::optional<std::string> home = variable({"HOME"});
-  if (value && home && (*value == "~" || value->starts_with("~/"))) {
-    return *home + value->substr(1);
-  }
-  return value;
-}
 
 std::optional<fs::path> find_hub_home() {
   if (auto folder = path_variable({"HF_HOME"})) {

@@ -17,6 +17,7 @@ struct Report {
   BenchmarkResult result;
   double load_seconds;
   int64_t peak_bytes;
+  int threads;
   std::optional<cpu::Ceilings> ceilings;  // with a profile
 };
 
@@ -27,7 +28,7 @@ Report measure(const std::string& name, const ModelOptions& options,
   Model model(name, options);
   Engine& engine = model.engine();
   const double load_seconds = loading.seconds();
-  return {run_benchmark(engine, settings), load_seconds, peak_resident_bytes()};
+  return {run_benchmark(engine, settings), load_seconds, peak_resident_bytes(), model.threads()};
 }
 
 std::string json_phase(std::string_view phase, const std::optional<Rate>& rate) {
@@ -92,7 +93,7 @@ void bench_command(Options& options) {
   model_options.sequences = settings.streams;
   Report report = measure(name, model_options, settings);
   if (settings.profile) {
-    report.ceilings = measure_ceilings(model_options.threads, model_options.memory_bytes);
+    report.ceilings = measure_ceilings(report.threads, model_options.memory_bytes);
   }
   print(json ? as_json(report) : as_text(report, settings.runs));
 }

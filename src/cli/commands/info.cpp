@@ -18,7 +18,7 @@ void info_command(Options& options) {
 
   const std::string_view instruction_set = cpu::chosen_instruction_set();
   const Cores cores = detect_cores();
-  const MachineSettings settings = choose_machine_settings(wishes.threads);
+  const MachineSettings settings = choose_machine_settings(cores, wishes.threads);
   const std::string kinds =
       cores.efficiency > 0 ? fmt::format(" ({} for efficiency)", cores.efficiency) : "";
   const MemoryBudget budget = memory_budget(wishes.memory_bytes);

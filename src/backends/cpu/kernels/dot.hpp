@@ -6,9 +6,7 @@
 // `Dot<Layout>` from the header in dots/ that the build names.
 //
 // A step multiplies a vector of codes by one 32-bit word of inputs, the same in every lane. A run
-// is the steps that are summed before the group's scale is applied. Where codes must be unsigned, a
-// run starts from minus the zero code times the sum of its inputs, which centres them at no further
-// cost.
+// is the steps that are summed before the group's scale is applied.
 namespace burro::cpu::BURRO_ISA {
 
 // The most columns, up to a group or a chunk, whose products fit in 16 bits if one in every
@@ -22,7 +20,8 @@ constexpr int columns_within_16_bits(const PanelLayout& layout, int spread) {
   return columns;
 }
 
-// A Dot has all of this unless it says otherwise, and its own `multiply` and `accumulate`.
+// A Dot has all of this unless it says otherwise, a way to centre codes (dots/*_codes.hpp), and its
+// own `multiply` and `accumulate`.
 template <PanelLayout Layout>
 struct DotDefaults {
   using Input = int8_t;
@@ -30,7 +29,6 @@ struct DotDefaults {
 
   static constexpr int step_columns = quad_columns;
   static constexpr int run_columns = smaller(Layout.group_columns, chunk_columns);
-  static constexpr bool has_start = Layout.zero_code != 0 && !has_signed_products;
   static constexpr bool pairs_tokens = false;
   static constexpr bool folds_scales = false;
 
@@ -42,11 +40,6 @@ struct DotDefaults {
   // From the sums of a run's inputs, by their column in the quad.
   static int32_t start(const int32_t (&sums)[quad_columns]) {
     return sums[0] + sums[1] + sums[2] + sums[3];
-  }
-
-  static Ints step_codes(Ints quad, int /*part*/) {
-    using Bytes [[gnu::vector_size(sizeof(Ints))]] = uint8_t;
-    return has_signed_products ? Ints(Bytes(quad) - uint8_t{Layout.zero_code}) : quad;
   }
 
   static Ints step_inputs(const void* chunk, int step) {

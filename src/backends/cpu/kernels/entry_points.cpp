@@ -1,18 +1,20 @@
 #include "backends/cpu/kernels/entry_points.hpp"
 
+#include <utility>
+
 namespace burro::cpu::BURRO_ISA {
 namespace {
 
+// By type. It is a table because `family_of` calls inline functions from outside this folder.
+template <int... Numbers>
+MatrixKernels look_up(ElementType type, std::integer_sequence<int, Numbers...> /*types*/) {
+  constexpr decltype(Kernels::matrix) families[] = {
+      matrix_in<family_of(static_cast<ElementType>(Numbers))>...};
+  return families[static_cast<int>(type)](type);
+}
+
 MatrixKernels matrix(ElementType type) {
-  using enum MatrixFamily;
-  constexpr decltype(Kernels::matrix) families[] = {matrix_in<floats>, matrix_in<short_blocks>,
-                                                    matrix_in<long_blocks>, matrix_in<grids>};
-  for (const auto family : families) {
-    if (const MatrixKernels found = family(type); found.expand != nullptr) {
-      return found;
-    }
-  }
-  return {};
+  return look_up(type, std::make_integer_sequence<int, all_element_types().size()>());
 }
 
 }  // namespace

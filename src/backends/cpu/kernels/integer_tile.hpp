@@ -137,8 +137,8 @@ class IntegerTile {
     Ints total{};
     UNROLLED
     for (int pair = 0; pair < Layout.groups / 2; ++pair) {
-      total =
-          add_short_pairs(total, block.offset_operand(pair, vector), input.group_sums + 2 * pair);
+      total = Product::add_offsets(total, block.offset_operand(pair, vector),
+                                   input.group_sums + 2 * pair);
     }
     return to_floats(total);
   }

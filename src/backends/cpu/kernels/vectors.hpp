@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "backends/cpu/panel_layout.hpp"
 
@@ -84,6 +85,15 @@ inline Ints broadcast(int32_t value) {
 
 inline Floats to_floats(Ints values) {
   return __builtin_convertvector(values, Floats);
+}
+
+// A template, so that it gives way to an instruction set's own.
+template <class Word>
+ALWAYS_INLINE Ints look_up_words(const Word* table, const uint8_t* indices) {
+  return [=]<int... Lanes>(std::integer_sequence<int, Lanes...>) INLINED {
+    return Ints{table[indices[Lanes]]...};
+  }
+  (std::make_integer_sequence<int, lanes>());
 }
 
 constexpr int32_t each_byte(unsigned byte) {

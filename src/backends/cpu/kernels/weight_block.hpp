@@ -57,7 +57,7 @@ struct PackedBlock {
   }
 
   ALWAYS_INLINE Ints offset_operand(int pair, int vector) const {
-    return pair_operand(group_offset_pair(pair, vector));
+    return Dot<Layout>::offset_operand(group_offset_pair(pair, vector));
   }
 
   Floats scales(int vector) const {

@@ -2,13 +2,15 @@
 
 #include <type_traits>
 
+#include "backends/cpu/kernels/dots/unsigned_codes.hpp"
+
 // For processors that multiply neighbouring pairs, as AVX2 does. See dot.hpp.
 namespace burro::cpu::BURRO_ISA {
 
 // Four columns a step, summed in two 16-bit halves of each lane. The sums may wrap on the way; only
 // a run's centred result has to fit, and that is what sets the run's length.
 template <PanelLayout Layout>
-struct ByteDot : DotDefaults<Layout> {
+struct ByteDot : UnsignedCodesDot<Layout> {
   static constexpr int run_columns = columns_within_16_bits(Layout, 2);
 
   // The instruction saturates the sum of two products.
@@ -33,7 +35,7 @@ struct ByteDot : DotDefaults<Layout> {
 // Two columns a step, as 16-bit numbers summed in 32 bits, for codes too large for ByteDot.
 // A quad's even columns come first, then its odd ones.
 template <PanelLayout Layout>
-struct ShortDot : DotDefaults<Layout> {
+struct ShortDot : UnsignedCodesDot<Layout> {
   using Input = int16_t;
   static constexpr int step_columns = 2;
 

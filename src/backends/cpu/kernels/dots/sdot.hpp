@@ -1,11 +1,13 @@
 #pragma once
 
+#include "backends/cpu/kernels/dots/signed_codes.hpp"
+
 // For Arm's dot product, which adds four products of bytes to each 32-bit lane, and for its matrix
 // product, which does twice that for two tokens at once. See dot.hpp.
 namespace burro::cpu::BURRO_ISA {
 
 template <PanelLayout Layout>
-struct LaneDot : DotDefaults<Layout> {
+struct LaneDot : SignedCodesDot<Layout> {
   // One load serves four steps, since the instruction picks a word of its inputs.
   struct Word {
     int8x16_t words;

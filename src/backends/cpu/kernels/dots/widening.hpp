@@ -1,5 +1,7 @@
 #pragma once
 
+#include "backends/cpu/kernels/dots/signed_codes.hpp"
+
 // For Arm without a dot product: each product of bytes has a 16-bit sum of its own. See dot.hpp.
 namespace burro::cpu::BURRO_ISA {
 
@@ -14,7 +16,7 @@ inline void keep_in_register(WideSum& sum) {
 }
 
 template <PanelLayout Layout>
-struct Dot : DotDefaults<Layout> {
+struct Dot : SignedCodesDot<Layout> {
   using Sum = WideSum;
 
   static constexpr int run_columns = columns_within_16_bits(Layout, quad_columns);

@@ -12,9 +12,6 @@ constexpr int lanes = 8;
 constexpr int float_accumulators = 12;
 constexpr int integer_accumulators = 10;
 
-// Whether both sides of a product of bytes have a sign.
-constexpr bool has_signed_products = false;
-
 using Floats = float __attribute__((vector_size(32)));
 using Ints = int32_t __attribute__((vector_size(32)));
 
@@ -83,17 +80,6 @@ inline Ints dot_byte_pairs(Ints unsigned_bytes, Ints signed_bytes) {
 // Multiplies signed 16-bit numbers and adds neighbouring products, into 32 bits.
 inline Ints dot_short_pairs(Ints left, Ints right) {
   return Ints(_mm256_madd_epi16(__m256i(left), __m256i(right)));
-}
-
-// The same with one pair for all lanes. The other side is first put in the form that suits it.
-inline Ints pair_operand(Ints pairs) {
-  return pairs;
-}
-
-inline Ints add_short_pairs(Ints sum, Ints operand, const int16_t* pair) {
-  int32_t word = 0;
-  __builtin_memcpy(&word, pair, sizeof word);
-  return sum + dot_short_pairs(operand, word + Ints{});
 }
 
 // Multiplies bytes and adds four neighbouring products to each lane. It needs VNNI.

@@ -18,8 +18,6 @@ constexpr int lanes = 16;
 constexpr int float_accumulators = 16;
 constexpr int integer_accumulators = 8;
 
-constexpr bool has_signed_products = false;
-
 using Floats = float __attribute__((vector_size(64)));
 using Ints = int32_t __attribute__((vector_size(64)));
 
@@ -68,24 +66,8 @@ inline Ints look_up_bytes(const uint8_t* table, Ints indices) {
   return Ints(_mm512_shuffle_epi8(_mm512_broadcast_i32x4(load_quarter(table)), __m512i(indices)));
 }
 
-inline Ints look_up_words(const int32_t* table, const uint8_t* indices) {
-  const auto word = [=](int lane) { return table[indices[lane]]; };
-  return Ints{word(0), word(1), word(2),  word(3),  word(4),  word(5),  word(6),  word(7),
-              word(8), word(9), word(10), word(11), word(12), word(13), word(14), word(15)};
-}
-
 inline Ints dot_short_pairs(Ints left, Ints right) {
   return Ints(_mm512_madd_epi16(__m512i(left), __m512i(right)));
-}
-
-inline Ints pair_operand(Ints pairs) {
-  return pairs;
-}
-
-inline Ints add_short_pairs(Ints sum, Ints operand, const int16_t* pair) {
-  int32_t word = 0;
-  __builtin_memcpy(&word, pair, sizeof word);
-  return sum + dot_short_pairs(operand, word + Ints{});
 }
 
 inline Ints add_byte_quads(Ints sum, Ints unsigned_bytes, Ints signed_bytes) {

@@ -10,7 +10,6 @@ namespace burro::cpu::BURRO_ISA {
 constexpr int lanes = 4;
 constexpr int float_accumulators = 20;
 constexpr int integer_accumulators = 20;
-constexpr bool has_signed_products = true;
 
 using Floats = float __attribute__((vector_size(16)));
 using Ints = int32_t __attribute__((vector_size(16)));
@@ -51,24 +50,6 @@ inline Ints load_bytes_as_shorts(const void* source) {
 
 inline Ints look_up_bytes(const uint8_t* table, Ints indices) {
   return Ints(vqtbl1q_u8(vld1q_u8(table), uint8x16_t(indices)));
-}
-
-inline Ints look_up_words(const int32_t* table, const uint8_t* indices) {
-  return Ints{table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
-}
-
-inline Ints pair_operand(Ints pairs) {
-  const auto shorts = int16x8_t(pairs);
-  return Ints(vcombine_s16(vget_low_s16(vuzp1q_s16(shorts, shorts)),
-                           vget_low_s16(vuzp2q_s16(shorts, shorts))));
-}
-
-inline Ints add_short_pairs(Ints sum, Ints operand, const int16_t* pair) {
-  int32_t word = 0;
-  __builtin_memcpy(&word, pair, sizeof word);
-  const auto factors = vreinterpret_s16_s32(vdup_n_s32(word));
-  sum = vmlal_lane_s16(sum, vget_low_s16(int16x8_t(operand)), factors, 0);
-  return vmlal_high_lane_s16(sum, int16x8_t(operand), factors, 1);
 }
 
 inline void keep_in_register(Ints& vector) {

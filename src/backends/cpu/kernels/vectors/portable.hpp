@@ -11,7 +11,6 @@ namespace burro::cpu::BURRO_ISA {
 constexpr int lanes = 4;
 constexpr int float_accumulators = 12;
 constexpr int integer_accumulators = 8;
-constexpr bool has_signed_products = false;
 
 using Floats = float __attribute__((vector_size(16)));
 using Ints = int32_t __attribute__((vector_size(16)));
@@ -84,10 +83,6 @@ inline Ints load_bytes_as_shorts(const void* source) {
   return Ints(bytes);
 }
 
-inline Ints look_up_words(const int32_t* table, const uint8_t* indices) {
-  return Ints{table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
-}
-
 inline Ints add_shorts(Ints left, Ints right) {
   return Ints(UnsignedShorts(left) + UnsignedShorts(right));
 }
@@ -100,16 +95,6 @@ inline Ints dot_byte_pairs(Ints unsigned_bytes, Ints signed_bytes) {
 
 inline Ints dot_short_pairs(Ints left, Ints right) {
   return (left << 16 >> 16) * (right << 16 >> 16) + (left >> 16) * (right >> 16);
-}
-
-inline Ints pair_operand(Ints pairs) {
-  return pairs;
-}
-
-inline Ints add_short_pairs(Ints sum, Ints operand, const int16_t* pair) {
-  int32_t word = 0;
-  __builtin_memcpy(&word, pair, sizeof word);
-  return sum + dot_short_pairs(operand, word + Ints{});
 }
 
 inline void keep_in_register(Ints& vector) {
