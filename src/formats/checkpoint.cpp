@@ -6,6 +6,7 @@
 #include "formats/gguf.hpp"
 #include "formats/gguf_format.hpp"
 #include "formats/json.hpp"
+#include "formats/packing.hpp"
 #include "formats/safetensors.hpp"
 #include "formats/tensor_table.hpp"
 
@@ -48,21 +49,6 @@ bool holds_safetensors(const fs::path& folder) {
        index_name);
 }
 
-// GPTQ, AWQ, FP8 and the like keep scales in extra tensors, without which the weights are wrong.
-void reject_quantized(const Metadata& config) {
-  for (const auto& [key, value] : config.entries()) {
-    if (key.find("quantization_config.") != std::string::npos || key.starts_with("quantization.")) {
-      const std::string method =
-          config.find<std::string>("quantization_config.quant_method").value_or("unnamed method");
-      check_name(method, config.origin());
-      fail(
-          "{} has a quantization_config ({}), which is not supported; use the unquantized model or "
-          "a GGUF file",
-          config.origin(), method);
-    }
-  }
-}
-
 Checkpoint open_hugging_face(const fs::path& folder, CheckpointParts parts) {
   const fs::path config_path = folder / config_name;
   const bool has_config = holds(folder, config_name);
@@ -78,12 +64,13 @@ Checkpoint open_hugging_face(const fs::path& folder, CheckpointParts parts) {
   if (!has_config) {
     fail("{} is missing; download it into the folder with the weights", config_path.string());
   }
-  reject_quantized(checkpoint.settings);
+  reject_unknown_packing(checkpoint.settings);
   if (holds(folder, weights_name)) {
     read_safetensors(folder / weights_name, checkpoint);
   } else {
     read_safetensors_shards(folder / index_name, checkpoint);
   }
+  join_packed_weights(checkpoint);
   return checkpoint;
 }
 

@@ -17,6 +17,18 @@ using Tensors = std::vector<std::pair<std::string, Weight>>;
 
 constexpr int64_t bytes_per_step = int64_t{4} << 20;
 
+// Metadata holds lists of booleans and of bytes as integers, so the key decides.
+std::optional<ValueType> narrow_element_type(std::string_view key) {
+  if (key.ends_with(".attention.sliding_window_pattern") ||
+      key.ends_with(".attention.recurrent_layers")) {
+    return ValueType::boolean;
+  }
+  if (key == "tokenizer.ggml.precompiled_charsmap") {
+    return ValueType::u8;
+  }
+  return std::nullopt;
+}
+
 class Header {
  public:
   const std::string& bytes() const { return bytes_; }
@@ -33,7 +45,13 @@ class Header {
 
   void put_setting(const Metadata::Entry& entry) {
     put(entry.first);
-    std::visit([this](const auto& value) { put_value(value); }, entry.second);
+    const auto* list = std::get_if<std::vector<int64_t>>(&entry.second);
+    const std::optional<ValueType> narrow = narrow_element_type(entry.first);
+    if (list != nullptr && narrow) {
+      put_list<uint8_t>(*narrow, *list);
+    } else {
+      std::visit([this](const auto& value) { put_value(value); }, entry.second);
+    }
   }
 
   void put_tensor(const std::string& name, const Weight& weight, int64_t offset) {

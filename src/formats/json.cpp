@@ -36,6 +36,8 @@ constexpr std::array<BareWord, 4> bare_words{{
     {"-Infinity", -std::numeric_limits<double>::infinity()},
 }};
 
+constexpr const char* wrapper_key = "__float__";
+
 // Standard JSON in which each of Python's bare words has become a null.
 struct StandardText {
   std::string text;
@@ -214,6 +216,21 @@ std::optional<MetadataValue> to_setting(const Json& value) {
   return std::nullopt;
 }
 
+// transformers writes a number that standard JSON lacks as {"__float__": "Infinity"}.
+void unwrap_numbers(Json& value) {
+  if (!value.is_structured()) {
+    return;
+  }
+  for (const BareWord& word : bare_words) {
+    if (word.number && value.size() == 1 && value.contains(wrapper_key) &&
+        value.front() == std::string(word.spelling)) {
+      value = *word.number;
+      return;
+    }
+  }
+  std::for_each(value.begin(), value.end(), unwrap_numbers);
+}
+
 // `key` grows and shrinks in place, and ends as it began.
 void flatten(const Json& container, std::string& key, Metadata& settings) {
   const size_t prefix_length = key.size();
@@ -262,7 +279,8 @@ Json read_json(const std::filesystem::path& path) {
 }
 
 Metadata read_json_metadata(const std::filesystem::path& path) {
-  const Json document = read_json(path);
+  Json document = read_json(path);
+  unwrap_numbers(document);
   if (!document.is_object()) {
     fail("{} must hold a JSON object, but holds a JSON {}", path.string(), document.type_name());
   }

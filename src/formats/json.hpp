@@ -22,7 +22,8 @@ std::optional<std::string> common_json_mistake(std::string_view text);
 // The file may have a byte order mark or be UTF-16.
 nlohmann::ordered_json read_json(const std::filesystem::path& path);
 
-// A file that holds an object, flattened as Metadata describes.
+// A file that holds an object, flattened as Metadata describes. {"__float__": "NaN"} and its like
+// are numbers.
 Metadata read_json_metadata(const std::filesystem::path& path);
 
 }  // namespace burro

@@ -60,7 +60,7 @@ TensorClaim read_claim(const fs::path& path, const std::string& name, const Json
   const auto type_name = dtype.get<std::string>();
   check_name(type_name, path);
   const std::optional<ElementType> type = find_element_type(type_name);
-  if (!type || is_quantized(*type)) {
+  if (!type || traits(*type).block_elements > 1) {
     fail(
         "{}: tensor {} has the unsupported type {}; use the F32, F16 or BF16 model, or a GGUF file",
         path.string(), name, type_name);

@@ -82,8 +82,6 @@ TEST_F(HuggingFace, SaysWhatAFolderLacks) {
   expect_refusal("only as pytorch_model.bin");
   folder.write("model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
   expect_refusal("Git LFS pointer");
-  folder.write("config.json", R"({"quantization_config": {"bits": 4, "quant_method": "awq"}})");
-  expect_refusal("quantization_config (awq)");
   remove(folder.path() / "config.json");
   expect_refusal("config.json is missing");
   EXPECT_THAT([&] { open_checkpoint(folder.path() / "absent"); }, fails_with("No such file"));
@@ -97,8 +95,8 @@ TEST_F(HuggingFace, SettingsNeedNeitherWeightsNorConfig) {
 }
 
 TEST_F(HuggingFace, RefusesImpossibleTensors) {
-  expect_refusal_of_tensor(R"("dtype": "F8_E4M3", "shape": [4], "data_offsets": [0, 4])",
-                           "unsupported type F8_E4M3");
+  expect_refusal_of_tensor(R"("dtype": "F8_E5M2", "shape": [4], "data_offsets": [0, 4])",
+                           "unsupported type F8_E5M2");
   expect_refusal_of_tensor(R"("dtype": "F32", "shape": [-1], "data_offsets": [0, 4])",
                            "tensor w lacks a valid");
   expect_refusal_of_tensor(R"("dtype": "F32", "shape": [2], "data_offsets": [0, 4])",

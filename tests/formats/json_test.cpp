@@ -79,6 +79,16 @@ TEST(Json, FlattensObjectsAndIrregularLists) {
                                 }));
 }
 
+TEST(Json, SettingsMayWrapNumbersAsTransformersDoes) {
+  const Metadata settings = flattened(R"({"limits": [0.0, {"__float__": "Infinity"}],
+    "inner": {"low": {"__float__": "-Infinity"}}, "nan": {"__float__": "NaN"},
+    "other": {"__float__": "null"}})");
+  EXPECT_EQ(settings.get<std::vector<double>>("limits"), (std::vector{0.0, HUGE_VAL}));
+  EXPECT_EQ(settings.get<double>("inner.low"), -HUGE_VAL);
+  EXPECT_TRUE(std::isnan(settings.get<double>("nan")));
+  EXPECT_EQ(settings.get<std::string>("other.__float__"), "null");
+}
+
 std::string object_of_numbers(int count) {
   std::string text = "{";
   for (int number = 0; number < count; ++number) {

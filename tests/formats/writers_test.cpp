@@ -55,6 +55,29 @@ TEST_F(Writers, GgufHasTheTypesThatLlamaCppDemands) {
   EXPECT_EQ(read_bytes(path), expected.bytes());
 }
 
+TEST_F(Writers, GgufKnowsListsOfBooleansAndBytesByTheirKeys) {
+  const std::vector<int64_t> list{1, 0};
+  Metadata settings;
+  settings.set("a.attention.sliding_window_pattern", list);
+  settings.set("b.attention.sliding_window_pattern", int64_t{6});
+  settings.set("a.attention.recurrent_layers", list);
+  settings.set("a.attention.head_count_kv", list);
+  settings.set("tokenizer.ggml.precompiled_charsmap", std::vector<int64_t>{200, 0});
+  write_gguf(path, settings, {}, ignore_progress);
+
+  constexpr uint64_t two = 2;
+  const std::string flags = bytes_of(type_id::boolean, two, true, false);
+  const GgufSample expected{{
+      setting("a.attention.sliding_window_pattern", type_id::array, flags),
+      setting("b.attention.sliding_window_pattern", type_id::u32, 6),
+      setting("a.attention.recurrent_layers", type_id::array, flags),
+      setting("a.attention.head_count_kv", type_id::array, type_id::i32, two, 1, 0),
+      setting("tokenizer.ggml.precompiled_charsmap", type_id::array, type_id::u8, two,
+              uint16_t{200}),
+  }};
+  EXPECT_EQ(read_bytes(path), expected.bytes());
+}
+
 TEST_F(Writers, GgufStreamsALargeTensorInSteps) {
   std::vector<float> values(1500 * 1024);
   std::iota(values.begin(), values.end(), 0.0F);
