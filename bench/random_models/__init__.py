@@ -1,0 +1,1 @@
+"""GGUF files with real models' shapes and types, and random weights."""
