@@ -1,30 +1,61 @@
-"""Writes tests/models/fixtures, with which `make test` checks architectures without PyTorch."""
+"""Writes tests/models/fixtures, with which `make test` checks architectures without PyTorch.
+
+The arguments are names of cases in tiny_cases.py; without any, it writes all.
+"""
 
 import json
+import re
+import sys
 
-import references
-import tiny_models
+from safetensors.numpy import load_file
+
 from programs import ROOT
+from seeded import special_draw
+from tiny_cache import Tiny
+from tiny_cases import CASES
 
-VOCABULARY = 40
-TOKEN_COUNT = 150
-POSITIONS = [0, 1, 70, 149]
+POSITIONS = [0, 1, 2, 39, 40, 41, 63, 64, 70, 127, 128, 149]
+COLUMNS = 32
+
+# Packing has tests of its own, and 62 layers would take too long.
+NAMES = [name for name, case in CASES.items() if not case.packing and name != "gemma3-27b"]
+
+# Tensors that do not change the output: other media, draft layers, other heads, and those that
+# softmax or the last norm cancels.
+SILENT = (
+    r"vision|visual|audio|projector|^mtp\.|pooler|classifier|^cls\.|^vocab_"
+    r"|EncDecAttention\.relative|\.(key|k_lin)\.bias"
+)
+SILENT_IN = {
+    "deepseek3": r"layers\.3\.",
+    "glm4-moe-lite": r"layers\.3\.",
+    "gemma4": r"2\.layer_scalar",
+    "gemma4-moe": r"2\.layer_scalar",
+    "gemma4-unified": r"2\.layer_scalar",
+    "gemma4-e2b": r"5\.layer_scalar",
+    "gemma4-multimodal": r"5\.layer_scalar|[345]\.self_attn\.[kv]_",
+}
 
 
-def fixture(case):
-    model = tiny_models.build(case, VOCABULARY)
-    tokens = tiny_models.random_tokens(case, TOKEN_COUNT, VOCABULARY)
-    logits = references.logits(model, tokens)
+def fixture(tiny):
+    tensors = load_file(tiny.folder / "model.safetensors")
+    draws = {name: special_draw(tiny.case, name) for name in tensors}
+    silent = f"{SILENT}|{SILENT_IN.get(tiny.name, SILENT)}"
+    rows = tiny.outputs[POSITIONS, :COLUMNS]
     return {
-        "config": json.loads(model.config.to_json_string()),
-        "tensors": {name: list(tensor.shape) for name, tensor in model.named_parameters()},
+        "config": json.loads((tiny.folder / "config.json").read_text()),
+        "tensors": {name: tensors[name].shape for name in sorted(tensors)},
+        "draws": {name: draws[name] for name in sorted(draws) if draws[name]},
+        "silent": sorted(name for name in tensors if re.search(silent, name)),
+        "tokens": tiny.tokens,
         "positions": POSITIONS,
-        "logits": [[round(float(logit), 6) for logit in logits[row]] for row in POSITIONS],
+        "outputs": [[float(f"{value:.6g}") for value in row] for row in rows],
     }
 
 
 if __name__ == "__main__":
-    for case in tiny_models.CASES:
-        lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in fixture(case).items()]
-        path = ROOT / "tests" / "models" / "fixtures" / f"{case}.json"
+    for name in sys.argv[1:] or NAMES:
+        fields = fixture(Tiny(name)).items()
+        lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in fields]
+        path = ROOT / "tests" / "models" / "fixtures" / f"{name}.json"
         path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -1,5 +1,6 @@
 """Running burro and llama.cpp, and comparing their logits."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BURRO = os.environ.get("BURRO", str(ROOT / "build" / "burro"))
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "burro-conformance"
 ERROR_LIMIT = 1e-3
 
 
@@ -73,9 +75,43 @@ def llama_cpp_logits(model, prompt):
         return tokens.tolist(), np.fromfile(f"{stem}.bin", np.float32)
 
 
-def worst_error(ours, reference):
-    """|ours - reference| / |reference - its mean| at the worst position."""
+@functools.cache
+def outputs_program():
+    libraries = (setting("LLAMA_CPP_BIN") / "llama-quantize").resolve().parent
+    headers = [f"-I{setting('LLAMA_CPP_SOURCE') / part}" for part in ("include", "ggml/include")]
+    source = Path(__file__).with_name("llama_cpp_outputs.c")
+    linking = [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lllama"]
+    CACHE.mkdir(parents=True, exist_ok=True)
+    partial = CACHE / f"{source.stem}.{os.getpid()}"
+    run("cc", source, "-o", partial, *headers, *linking)
+    return partial.replace(CACHE / source.stem)
+
+
+def llama_cpp_outputs(model, tokens, exact=True, states=False):
+    """Logits or hidden states for every token. `exact` keeps the cache in F32."""
+    modes = ["exact" if exact else "default", "states" if states else "logits"]
+    output = run(outputs_program(), model, *modes, *tokens).stdout
+    return np.frombuffer(output, np.float32).reshape(len(tokens), -1)
+
+
+def errors(ours, reference):
+    """|ours - reference| / |reference - its mean| at each position."""
     reference = np.asarray(reference, np.float64)
     assert ours.shape == reference.shape
     spread = np.linalg.norm(reference - reference.mean(-1, keepdims=True), axis=-1)
-    return float((np.linalg.norm(ours - reference, axis=-1) / spread).max())
+    return np.linalg.norm(ours - reference, axis=-1) / spread
+
+
+def worst_error(ours, reference):
+    return float(errors(ours, reference).max())
+
+
+def log_softmax(logits):
+    logits = np.asarray(logits, np.float64)
+    return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
+
+
+def mean_divergence(ours, reference):
+    """The Kullback-Leibler divergence from the reference, in nats for each position."""
+    expected = log_softmax(reference)
+    return float((np.exp(expected) * (expected - log_softmax(ours))).sum(-1).mean())

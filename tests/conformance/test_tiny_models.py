@@ -1,4 +1,4 @@
-"""Each architecture, in both formats and through `convert`, against transformers and llama.cpp."""
+"""Files and text with a real tokenizer: splits, narrow floats, old settings and `convert`."""
 
 import json
 import re
@@ -22,21 +22,23 @@ from programs import (
     llama_cpp_logits,
     worst_error,
 )
+from seeded import random_tokens
+from tiny_cases import CASES, llama_family
 
 # llama.cpp's converter accepts only tokenizers that it knows.
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT = "It was on a dreary night of November, 1816, that I beheld the accomplishment of my toils."
 
 
-@pytest.fixture(scope="module", params=tiny_models.CASES)
+@pytest.fixture(scope="module", params=llama_family())
 def tiny(request, tmp_path_factory):
     root = tmp_path_factory.mktemp(request.param)
     tokenizer = AutoTokenizer.from_pretrained(TOKENIZER)
-    model = tiny_models.build(request.param, len(tokenizer))
+    model = tiny_models.build(CASES[request.param], len(tokenizer))
     folder = root / "model"
     model.save_pretrained(folder, max_shard_size="200KB")
     tokenizer.save_pretrained(folder)
-    tokens = tiny_models.random_tokens(request.param, 200, len(tokenizer))
+    tokens = random_tokens(request.param, 200, len(tokenizer))
     yield SimpleNamespace(
         root=root,
         folder=folder,
