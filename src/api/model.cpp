@@ -11,7 +11,6 @@
 #include "base/units.hpp"
 #include "graph/passes/quantize.hpp"
 #include "hub/hub.hpp"
-#include "models/registry.hpp"
 #include "platform/memory.hpp"
 #include "platform/thread_team.hpp"
 
@@ -27,14 +26,21 @@ Checkpoint open_with_weights(std::string_view name) {
   return checkpoint;
 }
 
-EngineLimits choose_limits(const ModelDescription& description, int64_t context) {
+EngineLimits choose_limits(const ModelDescription& description, const ModelOptions& options) {
+  const int64_t context = options.context;
   const int64_t model_context = std::min(description.context_length, max_context);
   if (context > model_context) {
     fail("a context of {} tokens is more than the model's own {}", context, model_context);
   }
+  const Graph& graph = description.graph;
+  const bool gives_logits =
+      options.output == ModelOutput::tokens && description.kind != ModelKind::encoder;
   return {.vocabulary_size = description.vocabulary_size,
           .model_context = model_context,
-          .wanted_context = context > 0 ? context : model_context};
+          .wanted_context = context > 0 ? context : model_context,
+          .row_size = gives_logits ? std::nullopt : std::optional(graph.width(graph.output)),
+          .reads_whole_inputs = description.reads_whole_inputs,
+          .decoder_start = description.decoder_start};
 }
 
 MachineSettings choose_settings(std::optional<int> threads) {
@@ -44,13 +50,21 @@ MachineSettings choose_settings(std::optional<int> threads) {
   return settings;
 }
 
-PlanOptions choose_plan_options(const ModelOptions& options, int64_t context) {
+PlanOptions choose_plan_options(const ModelOptions& options, const EngineLimits& limits) {
   const MemoryBudget budget = memory_budget(options.memory_bytes);
   log::debug("memory budget: {} ({})", format_bytes(budget.bytes), budget.reason);
-  return {.precise = options.precise,
-          .cache_type = options.cache_type,
-          .page_count = options.sequences * pages_for(context),
-          .memory_bytes = budget.bytes};
+  PlanOptions plan{.precise = options.precise,
+                   .cache_type = options.cache_type,
+                   .page_count = options.sequences * pages_for(limits.wanted_context),
+                   .sequences = options.sequences,
+                   .memory_bytes = budget.bytes};
+  if (limits.reads_whole_inputs || limits.decoder_start) {
+    plan.max_batch_tokens = std::max(plan.max_batch_tokens, limits.wanted_context);
+  }
+  if (limits.decoder_start) {
+    plan.page_count *= 2;  // the source has its own
+  }
+  return plan;
 }
 
 }  // namespace
@@ -66,7 +80,7 @@ struct Model::Runtime {
       : settings(choose_settings(options.threads)),
         team(settings.team_size()),
         backend(make_cpu_backend(team, cpu::chosen_instruction_set(), settings.tuning)),
-        plan(backend->compile(graph, choose_plan_options(options, limits.wanted_context))),
+        plan(backend->compile(graph, choose_plan_options(options, limits))),
         engine(*plan, limits) {}
 
   MachineSettings settings;
@@ -79,15 +93,15 @@ struct Model::Runtime {
 Model::Model(std::string_view name, const ModelOptions& options)
     : options_(options),
       checkpoint_(open_with_weights(name)),
-      description_(std::make_unique<ModelDescription>(describe_model(checkpoint_))),
-      limits_(choose_limits(*description_, options.context)) {
+      description_(describe_model(checkpoint_, options.output)),
+      limits_(choose_limits(description_, options)) {
   if (options.precise && options.cache_type != ElementType::f16) {
     fail("--precise keeps the cache in float32, so it cannot go with --cache-type");
   }
   if (options.quantization) {
-    quantize_weights(description_->graph, *options.quantization);
+    quantize_weights(description_.graph, *options.quantization);
   }
-  log::debug("model: {} ({})", checkpoint_.path.string(), description_->architecture);
+  log::debug("model: {} ({})", checkpoint_.path.string(), description_.architecture);
 }
 
 Model::~Model() = default;
@@ -107,7 +121,7 @@ int Model::threads() {
 Engine& Model::engine() {
   if (!runtime_) {
     const Stopwatch stopwatch;
-    runtime_ = std::make_unique<Runtime>(description_->graph, options_, limits_);
+    runtime_ = std::make_unique<Runtime>(description_.graph, options_, limits_);
     log::debug("weights: loaded in {:.2f} s", stopwatch.seconds());
     const bool wish_unmet = runtime_->engine.context() < options_.context;
     log::write(wish_unmet ? log::Level::warning : log::Level::debug,

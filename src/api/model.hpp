@@ -7,17 +7,17 @@
 
 #include "engine/engine.hpp"
 #include "formats/checkpoint.hpp"
+#include "models/registry.hpp"
 #include "tensor/element_type.hpp"
 #include "text/tokenizer/tokenizer.hpp"
 
 namespace burro {
 
-struct ModelDescription;
-
 // Whatever a model's files claim, no context is longer than this.
 constexpr int64_t max_context = int64_t{1} << 24;
 
 struct ModelOptions {
+  ModelOutput output = ModelOutput::tokens;
   std::optional<int> threads;
   std::optional<int64_t> memory_bytes;
 
@@ -48,6 +48,8 @@ class Model {
 
   const Checkpoint& checkpoint() const { return checkpoint_; }
 
+  const ModelDescription& description() const { return description_; }
+
   // The context that the engine will have, memory allowing.
   int64_t wanted_context() const { return limits_.wanted_context; }
 
@@ -62,7 +64,7 @@ class Model {
 
   ModelOptions options_;
   Checkpoint checkpoint_;
-  std::unique_ptr<ModelDescription> description_;
+  ModelDescription description_;
   EngineLimits limits_;
   std::optional<Tokenizer> tokenizer_;
   std::unique_ptr<Runtime> runtime_;

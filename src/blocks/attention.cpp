@@ -1,59 +1,63 @@
 #include "blocks/attention.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <vector>
 
+#include "tensor/views.hpp"
+
 namespace burro {
 namespace {
 
-struct Projections {
-  LinearWeights query;
-  LinearWeights key;
-  LinearWeights value;
-};
+enum Part { query_part, key_part, value_part };
 
-std::vector<int64_t> consecutive(int64_t first, int64_t count) {
-  std::vector<int64_t> indices(count);
-  std::iota(indices.begin(), indices.end(), first);
-  return indices;
-}
-
-// Within each head, rows i and i + half become rows 2i and 2i + 1.
-void keep_with_adjacent_pairs(const Scope& layer, const TensorName& name,
-                              const LinearWeights& weights, int64_t head_size) {
+// GGUF has rows i and i + half of a folder's head as rows 2i and 2i + 1.
+LinearWeights regrouped(const LinearWeights& weights, int64_t head_size, Pairing target) {
+  const int64_t half = head_size / 2;
   std::vector<int64_t> order(weights.weight.rows());
   for (int64_t row = 0; row < std::ssize(order); ++row) {
-    const int64_t in_head = row % head_size;
-    order[row] = row - in_head + in_head / 2 + in_head % 2 * head_size / 2;
+    const int64_t place = row % head_size;
+    order[row] = row - place +
+                 (target == Pairing::adjacent ? place / 2 + place % 2 * half
+                                              : place % half * 2 + place / half);
   }
-  const LinearWeights paired = weights.with_outputs(order);
+  return weights.with_outputs(order);
+}
+
+LinearWeights read_stored_part(const AttentionBlock& block, const Scope& layer, ValueId input,
+                               Part part, const TensorName& name) {
+  const int64_t query_width = block.heads.queries * block.heads.size * (block.has_gate ? 2 : 1);
+  const int64_t key_width = block.heads.key_values * block.heads.size;
+  const std::array widths{query_width, key_width, key_width};
+  const auto read = [&](const TensorName& stored, int64_t outputs) {
+    return linear_weights(layer, stored, layer.graph.width(input), outputs, block.input_bias);
+  };
+  if (block.always_fused || layer.tensors.has(layer.weight_of(tensors::query_key_value))) {
+    const int64_t first = std::reduce(widths.begin(), widths.begin() + part);
+    return read(tensors::query_key_value, query_width + 2 * key_width)
+        .with_outputs(stretches(first, widths[part]));
+  }
+  return read(name, widths[part]);
+}
+
+LinearWeights read_part(const AttentionBlock& block, const Scope& layer, ValueId input, Part part) {
+  const TensorName name = std::array{block.names.query, block.names.key, block.names.value}[part];
+  LinearWeights weights = read_stored_part(block, layer, input, part, name);
+  if (part == value_part || !block.rotation ||
+      block.rotation->pairing == block.rotation->gguf_pairing) {
+    return weights;
+  }
+  if (layer.settings.is_gguf()) {
+    return regrouped(weights, block.heads.size, Pairing::halves);
+  }
+  const LinearWeights paired = regrouped(weights, block.heads.size, Pairing::adjacent);
   layer.tensors.keep(layer.weight_of(name), paired.weight);
   if (paired.bias) {
     layer.tensors.keep(layer.bias_of(name), *paired.bias);
   }
-}
-
-Projections read_projections(const AttentionBlock& block, const Scope& layer, int64_t width) {
-  const int64_t query_width = block.heads.queries * block.heads.size;
-  const int64_t key_width = block.heads.key_values * block.heads.size;
-  const auto read = [&](const TensorName& name, int64_t outputs) {
-    return linear_weights(layer, name, width, outputs, block.input_bias);
-  };
-  if (block.always_fused || layer.tensors.has(layer.weight_of(tensors::query_key_value))) {
-    const LinearWeights fused = read(tensors::query_key_value, query_width + 2 * key_width);
-    return {fused.with_outputs(consecutive(0, query_width)),
-            fused.with_outputs(consecutive(query_width, key_width)),
-            fused.with_outputs(consecutive(query_width + key_width, key_width))};
-  }
-  Projections split{read(tensors::query, query_width), read(tensors::key, key_width),
-                    read(tensors::value, key_width)};
-  if (block.rotation && block.rotation->pairing != block.rotation->gguf_pairing) {
-    keep_with_adjacent_pairs(layer, tensors::query, split.query, block.heads.size);
-    keep_with_adjacent_pairs(layer, tensors::key, split.key, block.heads.size);
-  }
-  return split;
+  return weights;
 }
 
 ValueId position_heads(const AttentionBlock& block, const Scope& layer, const TensorName& norm_name,
@@ -68,58 +72,77 @@ ValueId position_heads(const AttentionBlock& block, const Scope& layer, const Te
   return heads;
 }
 
+// In a list of them, 0 stands for a layer without attention.
+int64_t read_key_value_heads(Settings& settings, int64_t usual) {
+  const auto by_layer = settings.find_by_layer<int64_t>(keys::key_value_heads);
+  if (!by_layer) {
+    return settings.size(keys::key_value_heads, usual);
+  }
+  const int64_t most = std::ranges::max(*by_layer);
+  return most > 0 ? most : usual;
+}
+
 }  // namespace
 
-Heads read_heads(Settings& settings, std::optional<int64_t> usual_size) {
-  settings.require(keys::causal, true);
-  settings.require(keys::attention_scale, 0.0);
-  Heads heads{.queries = settings.size(keys::heads)};
-  heads.key_values = settings.size(keys::key_value_heads, heads.queries);
+Heads read_heads(Settings& settings, const UsualHeads& usual_in_folders) {
+  static constexpr UsualHeads none;
+  const UsualHeads& usual = settings.is_gguf() ? none : usual_in_folders;
+  Heads heads{.queries = settings.size(keys::heads, usual.queries)};
+  heads.key_values = read_key_value_heads(settings, usual.key_values.value_or(heads.queries));
   if (heads.queries % heads.key_values != 0) {
     settings.refuse(keys::key_value_heads, "must divide the number of heads");
   }
   const int64_t even_share = settings.size(keys::width) / heads.queries;
-  heads.size = settings.size(keys::key_size,
-                             settings.is_gguf() ? even_share : usual_size.value_or(even_share));
+  heads.size = settings.size(keys::key_size, usual.size.value_or(even_share));
   settings.require(keys::value_size, heads.size);
   settings.keep(keys::value_size, heads.size);
+  const double given_scale = settings.number_or_zero(keys::attention_scale);
+  heads.scale = given_scale != 0 ? given_scale : 1 / std::sqrt(heads.size);
   return heads;
 }
 
-void limit_context_to_window(Settings& settings) {
-  const int64_t window = settings.find<int64_t>(keys::window).value_or(0);
-  if (window > 0) {
-    settings.keep(keys::window, window);
-  }
-}
-
-void limit_context_if_window_is_used(Settings& settings) {
-  if (settings.is_gguf() || settings.find<bool>(keys::uses_window).value_or(false)) {
-    limit_context_to_window(settings);
-  }
-}
-
-int64_t usable_context(const Settings& settings) {
-  const int64_t context = settings.kept_size(keys::context_length);
-  return settings.has_kept(keys::window) ? std::min(context, settings.kept_size(keys::window))
-                                         : context;
-}
-
 ValueId AttentionBlock::operator()(const Scope& layer, ValueId input) const {
-  GraphBuilder& graph = layer.graph;
-  const int64_t width = graph.width(input);
-  const Projections weights = read_projections(*this, layer, width);
-  const ValueId queries =
-      position_heads(*this, layer, tensors::query_norm, linear(layer, input, weights.query));
-  const ValueId keys =
-      position_heads(*this, layer, tensors::key_norm, linear(layer, input, weights.key));
-  const ValueId values = linear(layer, input, weights.value);
+  const CacheId cache = new_cache(layer);
+  store(layer, input, cache);
+  return attend(layer, input, cache);
+}
 
-  const CacheId cache = graph.cache({heads.key_values, heads.size, heads.size});
-  graph.store_key_value({keys, values, cache});
-  const auto scale = static_cast<float>(1 / std::sqrt(heads.size));
-  const ValueId mixed = graph.attention({queries, cache, scale});
-  return linear(layer, tensors::attention_output, mixed, width, output_bias);
+CacheId AttentionBlock::new_cache(const Scope& scope) const {
+  return scope.graph.cache({heads.key_values, heads.size, heads.size, window});
+}
+
+void AttentionBlock::store(const Scope& layer, ValueId input, CacheId cache) const {
+  const ValueId keys = linear(layer, input, read_part(*this, layer, input, key_part));
+  ValueId values =
+      values_are_keys ? keys : linear(layer, input, read_part(*this, layer, input, value_part));
+  if (normalises_values) {
+    values = head_norm.value().plain(layer, values, heads.size);
+  }
+  layer.graph.store_key_value(
+      {position_heads(*this, layer, tensors::key_norm, keys), values, cache});
+}
+
+ValueId AttentionBlock::attend(const Scope& layer, ValueId input, CacheId cache) const {
+  GraphBuilder& graph = layer.graph;
+  const LinearWeights weights = read_part(*this, layer, input, query_part);
+  const auto half_of_each_head = [&](int half) {
+    const auto rows = stretches(half * heads.size, heads.size, heads.queries, 2 * heads.size);
+    return linear(layer, input, weights.with_outputs(rows));
+  };
+  const ValueId queries = has_gate ? half_of_each_head(0) : linear(layer, input, weights);
+  ValueId mixed = graph.attention({
+      .queries = position_heads(*this, layer, tensors::query_norm, queries),
+      .cache = cache,
+      .scale = static_cast<float>(heads.scale),
+      .reach = reach,
+      .cap = static_cast<float>(score_cap),
+      .distance_biases = distance_biases,
+      .sinks = has_sinks ? layer.row(layer.weight_of(tensors::sinks), {heads.queries}) : no_value,
+  });
+  if (has_gate) {
+    mixed = graph.multiply(mixed, graph.activate(half_of_each_head(1), Activation::sigmoid));
+  }
+  return linear(layer, names.output, mixed, graph.width(input), output_bias);
 }
 
 }  // namespace burro

@@ -13,33 +13,52 @@ struct Heads {
   int64_t queries;
   int64_t key_values;
   int64_t size;
+  double scale;  // of the scores
 };
 
-// `usual_size` is the head size where the settings give none; by default, width over heads.
-Heads read_heads(Settings& settings, std::optional<int64_t> usual_size = {});
+// What a folder means where its settings are silent.
+struct UsualHeads {
+  std::optional<int64_t> queries;
+  std::optional<int64_t> key_values;  // by default, as many as the queries
+  std::optional<int64_t> size;        // by default, the width over the heads
+};
 
-// Full attention equals a sliding window as long as the text fits in the window, so a model that
-// has one runs with its context cut to that length.
-void limit_context_to_window(Settings& settings);
+Heads read_heads(Settings& settings, const UsualHeads& usual = {});
 
-// The same for models whose settings give a window even when they use none.
-void limit_context_if_window_is_used(Settings& settings);
+struct AttentionNames {
+  TensorName query = tensors::query;
+  TensorName key = tensors::key;
+  TensorName value = tensors::value;
+  TensorName output = tensors::attention_output;
+};
 
-// The model's context, or its window if that is shorter.
-int64_t usable_context(const Settings& settings);
-
-// Causal self-attention with grouped heads.
+// Attention with grouped heads.
 struct AttentionBlock {
   Heads heads;
   std::optional<Rotation> rotation;
   std::optional<NormBlock> head_norm;  // on queries and keys, before the rotation
   Bias input_bias = Bias::absent;
   Bias output_bias = Bias::absent;
-
   // One matrix holds queries, keys and values. Any GGUF file may have that form.
   bool always_fused = false;
+  int64_t window = 0;
+  Reach reach = Reach::earlier;
+  double score_cap = 0;
+  ValueId distance_biases = no_value;
+  bool has_sinks = false;
+  // Each query head is followed by as many rows again, whose sigmoid scales the head's result.
+  bool has_gate = false;
+  bool normalises_values = false;  // as `head_norm` does, without a weight
+  bool values_are_keys = false;    // before their norm and rotation
+  AttentionNames names;
 
+  // Self-attention with a cache of its own.
   ValueId operator()(const Scope& layer, ValueId input) const;
+
+  // The same in parts, for a layer that reads what another has stored.
+  CacheId new_cache(const Scope& scope) const;
+  void store(const Scope& layer, ValueId input, CacheId cache) const;
+  ValueId attend(const Scope& layer, ValueId input, CacheId cache) const;
 };
 
 }  // namespace burro

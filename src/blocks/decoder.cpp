@@ -2,15 +2,23 @@
 
 namespace burro {
 
+Branch by_layer(std::vector<bool> layers, Branch chosen, Branch other) {
+  return [layers = std::move(layers), chosen = std::move(chosen), other = std::move(other)](
+             const Scope& layer, ValueId input) {
+    return (layers[layer.layer] ? chosen : other)(layer, input);
+  };
+}
+
 ValueId pre_norm_layers(const Scope& model, ValueId stream, const NormBlock& norm,
-                        const Branch& attention, const Branch& feed_forward) {
+                        const Branch& mixer, const Branch& feed_forward, const LayerStyle& style) {
   GraphBuilder& graph = model.graph;
   for (const Scope& layer : model.layers()) {
-    stream = graph.add(stream, attention(layer, norm(layer, tensors::attention_norm, stream)));
-    stream =
-        graph.add(stream, feed_forward(layer, norm(layer, tensors::feed_forward_norm, stream)));
+    const ValueId mixed = mixer(layer, norm(layer, tensors::attention_norm, stream));
+    stream = graph.add(stream, graph.scale(mixed, style.branch_scale));
+    const ValueId fed = feed_forward(layer, norm(layer, style.feed_forward_norm, stream));
+    stream = graph.add(stream, graph.scale(fed, style.branch_scale));
   }
-  return norm(model, tensors::output_norm, stream);
+  return norm(model, style.output_norm, stream);
 }
 
 }  // namespace burro

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <vector>
 
+#include "tensor/stack.hpp"
+
 namespace burro {
 namespace {
 
@@ -42,24 +44,35 @@ bool have_same_bytes(const Weight& left, const Weight& right) {
 
 }  // namespace
 
-ValueId embed_tokens(const Scope& model) {
+ValueId embed_tokens(const Scope& model, int64_t axis) {
   const Weight table = token_matrix(model, stored_embedding(model));
   model.tensors.keep(model.weight_of(tensors::token_embedding), table);
-  return model.graph.gather(model.graph.constant(table), model.graph.tokens());
+  return model.graph.gather(model.graph.constant(table), model.graph.tokens(axis));
 }
 
-ValueId embed_positions(const Scope& model) {
-  const Shape shape{model.settings.kept_size(keys::context_length),
-                    model.settings.size(keys::width)};
-  const ValueId table = model.constant(model.weight_of(tensors::position_embedding), shape);
-  return model.graph.gather(table, model.graph.positions());
+ValueId embed_positions(const Scope& model, int64_t unused_rows) {
+  const TensorId id = model.weight_of(tensors::position_embedding);
+  const int64_t rows = model.settings.kept_size(keys::context_length);
+  if (unused_rows >= rows) {
+    model.settings.refuse(keys::context_length, "leaves no position");
+  }
+  const Weight all = model.tensors.take(id, {rows, model.settings.size(keys::width)});
+  const Weight table = row_range(all, unused_rows, rows - unused_rows);
+  model.tensors.keep(id, table);
+  model.settings.keep(keys::context_length, table.rows());
+  return model.graph.gather(model.graph.constant(table), model.graph.positions());
 }
 
-ValueId output_head(const Scope& model, ValueId input, bool tied_by_default) {
+ValueId output_head(const Scope& model, ValueId input, const HeadStyle& style) {
   const TensorId id = model.weight_of(tensors::output);
-  const bool is_tied = model.settings.is_gguf()
-                           ? !model.tensors.has(id)
-                           : model.settings.find<bool>(keys::tied_head).value_or(tied_by_default);
+  if (model.is_headless) {
+    model.tensors.ignore(id);
+    return input;
+  }
+  const bool is_tied =
+      model.settings.is_gguf()
+          ? !model.tensors.has(id)
+          : model.settings.find<bool>(keys::tied_head).value_or(style.tied_by_default);
   Weight head = token_matrix(model, stored_embedding(model));
   if (!is_tied || model.tensors.has(id)) {
     const Weight own = token_matrix(model, id);
@@ -68,7 +81,8 @@ ValueId output_head(const Scope& model, ValueId input, bool tied_by_default) {
       head = own;
     }
   }
-  return model.graph.matmul(input, model.graph.constant(head));
+  const ValueId scaled = model.graph.scale(input, style.scale);
+  return model.graph.soft_cap(model.graph.matmul(scaled, model.graph.constant(head)), style.cap);
 }
 
 }  // namespace burro

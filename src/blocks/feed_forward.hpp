@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <optional>
+
 #include "blocks/linear.hpp"
 
 namespace burro {
@@ -10,6 +12,7 @@ struct FeedForwardNames {
   TensorName gate = tensors::gate;
   TensorName up = tensors::up;
   TensorName down = tensors::down;
+  std::optional<TensorName> gate_and_up;  // where a folder holds them as one matrix
 };
 
 // down(activation(gate(x)) * up(x)), or without a gate down(activation(up(x))).

@@ -11,7 +11,9 @@ namespace burro {
 enum class Bias { absent, if_present, required };
 
 // GGUF says whether there are biases by having them; a Hugging Face model has the flag `key`.
-Bias read_bias(const Settings& settings, const Key& key);
+Bias read_bias(const Settings& settings, const Key& key, bool usually_present = false);
+
+bool has_bias(const Scope& scope, const TensorName& name, Bias bias);
 
 struct LinearWeights {
   Weight weight;
@@ -27,5 +29,11 @@ LinearWeights linear_weights(const Scope& scope, const TensorName& name, int64_t
 ValueId linear(const Scope& scope, ValueId input, const LinearWeights& weights);
 ValueId linear(const Scope& scope, const TensorName& name, ValueId input, int64_t outputs,
                Bias bias);
+
+// One product, cut into several with these numbers of outputs.
+std::vector<ValueId> linear_parts(const Scope& scope, ValueId input, const LinearWeights& weights,
+                                  std::initializer_list<int64_t> widths);
+std::vector<ValueId> linear_parts(const Scope& scope, const TensorName& name, ValueId input,
+                                  std::initializer_list<int64_t> widths, Bias bias);
 
 }  // namespace burro

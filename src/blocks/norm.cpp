@@ -3,9 +3,9 @@
 namespace burro {
 namespace {
 
-// What transformers assumes where a configuration is silent.
-constexpr double usual_rms_epsilon = 1e-6;
-constexpr double usual_layer_norm_epsilon = 1e-5;
+float plus_one(float x) {
+  return x + 1;
+}
 
 }  // namespace
 
@@ -14,19 +14,27 @@ ValueId NormBlock::operator()(const Scope& scope, const TensorName& name, ValueI
   const Shape shape{size.value_or(scope.graph.width(input))};
   return scope.graph.norm({
       .input = input,
-      .weight = scope.constant(scope.weight_of(name), shape),
-      .bias = kind == NormKind::layer ? scope.constant(scope.bias_of(name), shape) : no_value,
+      .weight = scope.row(scope.weight_of(name), shape, adds_one ? plus_one : nullptr),
+      .bias = kind == NormKind::layer ? scope.row(scope.bias_of(name), shape) : no_value,
       .kind = kind,
       .epsilon = epsilon,
+      .size = shape.front(),
   });
 }
 
-NormBlock read_rms_norm(Settings& settings) {
-  return {NormKind::rms, static_cast<float>(settings.number(keys::rms_epsilon, usual_rms_epsilon))};
+ValueId NormBlock::plain(const Scope& scope, ValueId input, std::optional<int64_t> size) const {
+  return scope.graph.norm({.input = input,
+                           .kind = kind,
+                           .epsilon = epsilon,
+                           .size = size.value_or(scope.graph.width(input))});
 }
 
-NormBlock read_layer_norm(Settings& settings) {
-  const double epsilon = settings.number(keys::layer_norm_epsilon, usual_layer_norm_epsilon);
+NormBlock read_rms_norm(Settings& settings, double usual_epsilon) {
+  return {NormKind::rms, static_cast<float>(settings.number(keys::rms_epsilon, usual_epsilon))};
+}
+
+NormBlock read_layer_norm(Settings& settings, double usual_epsilon) {
+  const double epsilon = settings.number(keys::layer_norm_epsilon, usual_epsilon);
   return {NormKind::layer, static_cast<float>(epsilon)};
 }
 

@@ -11,13 +11,17 @@ namespace burro {
 struct NormBlock {
   NormKind kind;
   float epsilon;
+  bool adds_one = false;  // a folder holds the weight less one, and GGUF the weight itself
 
   // Normalises each stretch of `size` elements; by default, the whole row.
   ValueId operator()(const Scope& scope, const TensorName& name, ValueId input,
                      std::optional<int64_t> size = {}) const;
+
+  // The same without a weight or a bias.
+  ValueId plain(const Scope& scope, ValueId input, std::optional<int64_t> size = {}) const;
 };
 
-NormBlock read_rms_norm(Settings& settings);
-NormBlock read_layer_norm(Settings& settings);
+NormBlock read_rms_norm(Settings& settings, double usual_epsilon = 1e-6);
+NormBlock read_layer_norm(Settings& settings, double usual_epsilon = 1e-5);
 
 }  // namespace burro

@@ -47,6 +47,23 @@ double Settings::number(const Key& key, std::optional<double> fallback) {
   return value;
 }
 
+int64_t Settings::size_or_zero(const Key& key, int64_t most) {
+  return find<int64_t>(key).value_or(0) == 0 ? 0 : size(key, std::nullopt, most);
+}
+
+double Settings::number_or_zero(const Key& key) {
+  return find<double>(key).value_or(0) == 0 ? 0 : number(key);
+}
+
+int64_t Settings::layer_count() {
+  const int64_t all = size(keys::layers, std::nullopt, max_layers);
+  const int64_t drafting = is_gguf() ? find<int64_t>(keys::draft_layers).value_or(0) : 0;
+  if (drafting < 0 || drafting >= all) {
+    refuse(keys::draft_layers, "leaves the model no layers");
+  }
+  return all - drafting;
+}
+
 void Settings::require_absent(const Key& key) const {
   if (checkpoint_.settings.lookup(spelling(key)) != nullptr) {
     refuse(key);
@@ -77,10 +94,15 @@ std::string Settings::spelling(const Key& key) const {
   }
   const auto respelled = std::ranges::find(respelled_, key.gguf, &Key::gguf);
   const auto& spellings = (respelled == respelled_.end() ? key : *respelled).hugging_face;
-  const auto* present = std::ranges::find_if(spellings, [this](std::string_view name) {
-    return !name.empty() && checkpoint_.settings.lookup(name) != nullptr;
-  });
-  return std::string(present == spellings.end() ? spellings.front() : *present);
+  for (const std::string_view prefix : {"text_config.", ""}) {
+    for (const std::string_view name : spellings) {
+      std::string full_name = fmt::format("{}{}", prefix, name);
+      if (!name.empty() && checkpoint_.settings.lookup(full_name) != nullptr) {
+        return full_name;
+      }
+    }
+  }
+  return std::string(spellings.front());
 }
 
 }  // namespace burro

@@ -13,6 +13,7 @@ namespace burro {
 
 // No width or count may be larger. It keeps products of two or three from overflowing.
 constexpr int64_t max_model_size = int64_t{1} << 20;
+constexpr int64_t max_layers = 4096;
 constexpr int64_t max_context_length = int64_t{1} << 30;
 
 // A checkpoint's settings by meaning, whatever its format. It keeps each answer under its GGUF key,
@@ -28,10 +29,41 @@ class Settings {
   int64_t size(const Key& key, std::optional<int64_t> fallback = {}, int64_t most = max_model_size);
   double number(const Key& key, std::optional<double> fallback = {});
 
+  // The same for settings that are absent or 0 where the model does without. Neither keeps a 0.
+  int64_t size_or_zero(const Key& key, int64_t most = max_model_size);
+  double number_or_zero(const Key& key);
+
+  // Without the layers that only draft further tokens.
+  int64_t layer_count();
+
+  // A value for each layer, from a list of them.
+  template <class T>
+  std::optional<std::vector<T>> find_by_layer(const Key& key) {
+    auto list = holds<std::vector<T>>(key) ? find<std::vector<T>>(key) : std::nullopt;
+    if (list) {
+      if (std::ssize(*list) < layer_count()) {
+        refuse(key, "must have an entry for each layer");
+      }
+      list->resize(layer_count());
+    }
+    return list;
+  }
+
+  // For a folder, whether its text model is of this type.
+  bool is_type(std::string_view model_type) const {
+    return !is_gguf() && find<std::string>(keys::model_type) == model_type;
+  }
+
   // Reads without keeping.
   template <class T>
   std::optional<T> find(const Key& key) const {
     return checkpoint_.settings.find<T>(spelling(key));
+  }
+
+  template <class T>
+  bool holds(const Key& key) const {
+    const MetadataValue* value = checkpoint_.settings.lookup(spelling(key));
+    return value != nullptr && std::holds_alternative<T>(*value);
   }
 
   // Refuses a model in which the key is present and has another value than `supported`.
@@ -53,7 +85,8 @@ class Settings {
  private:
   std::string gguf_key(const Key& key) const;
 
-  // The spelling that the checkpoint has, or else the usual one.
+  // The spelling that the checkpoint has, or else the usual one. A multimodal model's text
+  // settings come before its own.
   std::string spelling(const Key& key) const;
 
   const Checkpoint& checkpoint_;

@@ -1,6 +1,7 @@
 #include "blocks/tensors.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.hpp"
 #include "tensor/views.hpp"
@@ -13,15 +14,51 @@ std::string full_name(std::string_view pattern, const TensorId& id) {
   return id.part.empty() ? name : fmt::format("{}.{}", name, id.part);
 }
 
+// Where multimodal checkpoints have their text model, and what then comes before the head.
+constexpr std::string_view text_model = "language_model.";
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> text_model_prefixes{{
+    {"model.language_model.", ""},
+    {"language_model.model.", text_model},
+    {text_model, ""},
+}};
+
+// How many first characters `name` shares with any tensor's name.
+size_t likeness(const Checkpoint& checkpoint, std::string_view name) {
+  const auto shared_with = [name](const std::string& other) -> size_t {
+    return std::ranges::mismatch(name, other).in1 - name.begin();
+  };
+  const auto next = checkpoint.tensors.lower_bound(name);
+  return std::max(next == checkpoint.tensors.end() ? 0 : shared_with(next->first),
+                  next == checkpoint.tensors.begin() ? 0 : shared_with(std::prev(next)->first));
+}
+
+bool are_alike(Shape left, Shape right) {
+  std::erase(left, 1);
+  std::erase(right, 1);
+  const bool is_flat = left.size() == 1 || right.size() == 1;
+  return left == right || (is_flat && element_count(left) == element_count(right));
+}
+
+[[noreturn]] void refuse_shape(const Checkpoint& checkpoint, const Weight& found,
+                               const Shape& expected) {
+  fail("{}: tensor {} has shape {}, but the model's settings call for {}", checkpoint.path.string(),
+       found.name(), to_string(found.shape()), to_string(expected));
+}
+
 }  // namespace
 
 Tensors::Tensors(const Checkpoint& checkpoint, TensorSpelling spelling)
     : checkpoint_(checkpoint), spelling_(std::move(spelling)) {
-  const auto has_prefix = [this](const auto& entry) {
-    return entry.first.starts_with(spelling_.base_prefix);
-  };
-  if (std::ranges::none_of(checkpoint.tensors, has_prefix)) {
-    spelling_.base_prefix = "";
+  std::vector prefixes(text_model_prefixes.begin(), text_model_prefixes.end());
+  for (const std::string_view prefix : spelling_.base_prefixes) {
+    prefixes.emplace_back(prefix, "");
+  }
+  for (const auto& [base, outside] : prefixes) {
+    if (likeness(checkpoint, base) == base.size()) {
+      base_prefix_ = base;
+      outer_prefix_ = outside;
+      break;
+    }
   }
 }
 
@@ -44,8 +81,7 @@ Weight Tensors::take(const TensorId& id, const Shape& shape) {
   const Weight& found = stored(id);
   const Shape expected = is_transposed(id) ? Shape(shape.rbegin(), shape.rend()) : shape;
   if (found.shape() != expected) {
-    fail("{}: tensor {} has shape {}, but the model's settings call for {}",
-         checkpoint_.path.string(), found.name(), to_string(found.shape()), to_string(expected));
+    refuse_shape(checkpoint_, found, expected);
   }
   if (!is_float(found.type()) && !is_quantized(found.type())) {
     fail("{}: tensor {} is {}, which is not a type for weights", checkpoint_.path.string(),
@@ -55,8 +91,45 @@ Weight Tensors::take(const TensorId& id, const Shape& shape) {
   return is_transposed(id) ? transposed(found) : found;
 }
 
+Weight Tensors::get_floats(const TensorId& id, const Shape& shape, Mapping to_gguf) {
+  Weight weight = take_floats(id, shape, to_gguf);
+  keep_floats(id, weight);
+  return weight;
+}
+
+Weight Tensors::take_floats(const TensorId& id, const Shape& shape, Mapping to_gguf) {
+  const Weight& found = stored(id);
+  if (!are_alike(found.shape(), shape)) {
+    refuse_shape(checkpoint_, found, shape);
+  }
+  std::vector<float> values = take(id, found.shape()).to_floats();
+  if (to_gguf != nullptr && checkpoint_.format != CheckpointFormat::gguf) {
+    std::ranges::transform(values, values.begin(), to_gguf);
+  }
+  return Weight::from_floats(found.name(), shape, values);
+}
+
+void Tensors::keep_floats(TensorId id, const Weight& weight) {
+  id.name.traits |= TensorTraits::unrounded;
+  keep(id, weight);
+}
+
+void Tensors::ignore(const TensorId& id) {
+  used_.insert(stored_name(id));
+}
+
+void Tensors::ignore_layer(int64_t layer) {
+  ignored_prefixes_.insert(checkpoint_.format == CheckpointFormat::gguf
+                               ? fmt::format("blk.{}.", layer)
+                               : fmt::format("{}layers.{}.", base_prefix_, layer));
+}
+
 void Tensors::keep(const TensorId& id, const Weight& weight) {
   const std::string name = full_name(id.name.gguf, id);
+  // Other readers of GGUF need vectors in F32 too.
+  if ((id.name.traits & TensorTraits::unrounded) != 0 || weight.rows() == 1) {
+    unrounded_.insert(name);
+  }
   const auto [entry, is_new] = kept_index_.try_emplace(name, kept_.size());
   if (is_new) {
     kept_.emplace_back(name, weight);
@@ -65,28 +138,58 @@ void Tensors::keep(const TensorId& id, const Weight& weight) {
   }
 }
 
+const Weight& Tensors::kept_weight(const TensorId& id) const {
+  return kept_[kept_index_.at(full_name(id.name.gguf, id))].second;
+}
+
 void Tensors::require_all_used() const {
   for (const auto& entry : checkpoint_.tensors) {
     const std::string& name = entry.first;
-    const auto ends_name = [&](std::string_view ending) { return name.ends_with(ending); };
-    if (!used_.contains(name) && std::ranges::none_of(spelling_.ignored, ends_name)) {
+    if (!used_.contains(name) && !is_ignored(name)) {
       fail("{}: tensor {} has no place in the model that the settings describe",
            checkpoint_.path.string(), name);
     }
   }
 }
 
+bool Tensors::is_ignored(const std::string& name) const {
+  const auto is_in_name = [&](std::string_view part) { return name.find(part) != name.npos; };
+  const auto starts_name = [&](const std::string& prefix) { return name.starts_with(prefix); };
+  const bool is_for_other_media =
+      base_prefix_.find(text_model) != name.npos && !is_in_name(text_model);
+  return is_for_other_media || std::ranges::any_of(spelling_.ignored, is_in_name) ||
+         std::ranges::any_of(ignored_prefixes_, starts_name);
+}
+
+std::vector<std::string> Tensors::hugging_face_names(const TensorId& id) const {
+  std::vector<TensorName> patterns{id.name};
+  std::ranges::copy_if(spelling_.renamed, std::back_inserter(patterns),
+                       [&](const TensorName& other) { return other.gguf == id.name.gguf; });
+  std::vector<std::string> names;
+  for (const TensorName& pattern : patterns) {
+    TensorId spelled = id;
+    spelled.part = (pattern.traits & bare) != 0 ? "" : id.part;
+    const std::string& prefix = (pattern.traits & outer) != 0 ? outer_prefix_ : base_prefix_;
+    const std::string name = prefix + full_name(pattern.hugging_face, spelled);
+    names.push_back(name);
+    for (const auto& [usual, other] : spelling_.respelled_parts) {
+      if (const size_t place = name.find(usual); place != name.npos) {
+        names.push_back(std::string(name).replace(place, usual.size(), other));
+      }
+    }
+  }
+  return names;
+}
+
+// Where the tensor is missing, the name that fits the checkpoint's others best.
 std::string Tensors::stored_name(const TensorId& id) const {
   if (checkpoint_.format == CheckpointFormat::gguf) {
     return full_name(id.name.gguf, id);
   }
-  const std::string prefix(id.name.gguf == tensors::output.gguf ? "" : spelling_.base_prefix);
-  std::string usual = prefix + full_name(id.name.hugging_face, id);
-  const auto renamed = std::ranges::find(spelling_.renamed, id.name.gguf, &TensorName::gguf);
-  if (renamed == spelling_.renamed.end() || checkpoint_.tensors.contains(usual)) {
-    return usual;
-  }
-  return prefix + full_name(renamed->hugging_face, id);
+  const std::vector<std::string> names = hugging_face_names(id);
+  return *std::ranges::max_element(names.rbegin(), names.rend(), {}, [&](const std::string& name) {
+    return checkpoint_.tensors.contains(name) ? SIZE_MAX : likeness(checkpoint_, name);
+  });
 }
 
 const Weight& Tensors::stored(const TensorId& id) const {

@@ -15,23 +15,22 @@ namespace burro {
 
 // How one architecture's Hugging Face tensors differ from the usual ones.
 struct TensorSpelling {
-  // Present in a language model's checkpoint, and absent in a base model's.
-  std::string_view base_prefix = "model.";
-
+  // One of them is present in a language model's checkpoint, and none in a base model's.
+  std::vector<std::string_view> base_prefixes{"model."};
   // Hugging Face names, by GGUF name, for tensors that a checkpoint lacks under the usual one.
   std::vector<TensorName> renamed;
-
+  // The same for a part of many names: the usual spelling, and then another.
+  std::vector<std::pair<std::string_view, std::string_view>> respelled_parts;
   // Weights that are stored as [inputs, outputs].
   std::vector<TensorName> transposed;
-
-  // Endings of the names of buffers that take no part in the result.
+  // Parts of the names of tensors that may take no part in the result, in either format.
   std::vector<std::string_view> ignored{"rotary_emb.inv_freq"};
 };
 
 struct TensorId {
   TensorName name;
   int layer = 0;
-  std::string_view part = "weight";  // empty for a bare parameter
+  std::string_view part = "weight";  // empty for a name that GGUF puts nothing after
   int expert = 0;
 };
 
@@ -48,27 +47,50 @@ class Tensors {
 
   // The length of the first dimension.
   int64_t length(const TensorId& id) const;
+  const Weight& stored(const TensorId& id) const;
 
   Weight get(const TensorId& id, const Shape& shape);
 
   // The same for a tensor that GGUF holds in another form, which the caller then keeps.
   Weight take(const TensorId& id, const Shape& shape);
 
+  // Both for a small tensor that is no matrix of a product, as floats. `shape` is GGUF's; a
+  // checkpoint's may differ in dimensions of 1, or either may be flat. `to_gguf` maps a folder's
+  // values to those that GGUF holds.
+  using Mapping = float (*)(float);
+  Weight get_floats(const TensorId& id, const Shape& shape, Mapping to_gguf = nullptr);
+  Weight take_floats(const TensorId& id, const Shape& shape, Mapping to_gguf = nullptr);
+  void keep_floats(TensorId id, const Weight& weight);
+
+  // Lets a tensor go unused, or all those of a layer.
+  void ignore(const TensorId& id);
+  void ignore_layer(int64_t layer);
+
   // Sets what GGUF holds for `id`, where that is not what `get` returned.
   void keep(const TensorId& id, const Weight& weight);
   const NamedWeights& kept() const { return kept_; }
+
+  const Weight& kept_weight(const TensorId& id) const;
+
+  // The names of the kept tensors that GGUF must hold in F32.
+  const std::set<std::string>& unrounded() const { return unrounded_; }
 
   // A tensor that nothing asked for means that the model is not the one we built.
   void require_all_used() const;
 
  private:
   std::string stored_name(const TensorId& id) const;
-  const Weight& stored(const TensorId& id) const;
+  std::vector<std::string> hugging_face_names(const TensorId& id) const;
+  bool is_ignored(const std::string& name) const;
   bool is_transposed(const TensorId& id) const;
 
   const Checkpoint& checkpoint_;
   TensorSpelling spelling_;
+  std::string base_prefix_;
+  std::string outer_prefix_;
   std::set<std::string> used_;
+  std::set<std::string> ignored_prefixes_;
+  std::set<std::string> unrounded_;
   NamedWeights kept_;
   std::map<std::string, size_t> kept_index_;
 };

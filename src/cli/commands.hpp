@@ -6,12 +6,15 @@
 namespace burro::cli {
 
 void bench_command(Options& options);
+void classify_command(Options& options);
 void convert_command(Options& options);
+void embed_command(Options& options);
 void info_command(Options& options);
 void inspect_command(Options& options);
 void logits_command(Options& options);
 void perplexity_command(Options& options);
 void pull_command(Options& options);
+void rerank_command(Options& options);
 void run_command(Options& options);
 void template_command(Options& options);
 void tokenize_command(Options& options);

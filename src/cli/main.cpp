@@ -19,8 +19,11 @@ struct Command {
   void (*execute)(Options&);
 };
 
-constexpr std::array<Command, 11> commands{{
+constexpr std::array<Command, 14> commands{{
     {"run", "Answer a prompt, or chat", run_command},
+    {"embed", "Print an embedding of each line of a text", embed_command},
+    {"rerank", "Score how well each line of a text answers a query", rerank_command},
+    {"classify", "Print the classes of each line of a text", classify_command},
     {"pull", "Download a model from the Hugging Face hub", pull_command},
     {"inspect", "Print a model's settings and tensors", inspect_command},
     {"info", "Print this machine's instruction sets, cores and memory budget", info_command},

@@ -32,4 +32,17 @@ std::string json_number(std::optional<double> number) {
   return number && std::isfinite(*number) ? fmt::format("{}", *number) : "null";
 }
 
+std::string json_float(float number) {
+  return std::isfinite(number) ? fmt::format("{}", number) : "null";
+}
+
+std::string json_array(std::span<const float> numbers) {
+  std::string text = "[";
+  for (const float number : numbers) {
+    text += text.size() > 1 ? ", " : "";
+    text += json_float(number);
+  }
+  return text + "]";
+}
+
 }  // namespace burro::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,5 +16,9 @@ void print_error(std::string_view message);
 
 // JSON has no infinity: like a missing number, it becomes null.
 std::string json_number(std::optional<double> number);
+
+// The same with no more digits than a float needs.
+std::string json_float(float number);
+std::string json_array(std::span<const float> numbers);
 
 }  // namespace burro::cli

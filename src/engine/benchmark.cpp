@@ -26,6 +26,9 @@ class Streams {
     }
     restart_with_random_inputs(depth_);
     step(0);
+    for (Sequence& sequence : sequences_) {
+      sequence.save();
+    }
   }
 
   // Feeds each stream `tokens` random tokens, then what it chose, in `steps` steps altogether.
@@ -96,6 +99,7 @@ Rate measure(Engine& engine, Streams& streams, int64_t tokens, int64_t steps,
 }  // namespace
 
 BenchmarkResult run_benchmark(Engine& engine, const BenchmarkSettings& settings) {
+  engine.check_is_decoder("a benchmark");
   engine.check_fits("each stream", settings.longest_sequence());
   engine.check_has_pages(settings.streams * pages_for(settings.longest_sequence()));
   Streams streams(engine, settings);

@@ -9,8 +9,8 @@ namespace burro {
 Engine::Engine(Plan& plan, const EngineLimits& limits)
     : plan_(plan),
       limits_(limits),
-      context_(std::min(limits.wanted_context, plan.page_count() * page_tokens)),
-      pool_(plan.page_count()) {
+      context_(std::min(limits.wanted_context, plan.capacity(StateKind::page) * page_tokens)),
+      store_(plan) {
   batch_.reserve(plan.max_batch_tokens());
   origins_.reserve(plan.max_batch_tokens());
 }
@@ -39,9 +39,18 @@ void Engine::check_in_vocabulary(std::span<const Token> tokens) const {
 }
 
 void Engine::check_has_pages(int64_t count) const {
-  if (count > pool_.available()) {
+  if (count > free_pages()) {
     fail("the sequences need room for {} more tokens, but the memory budget leaves room for {}",
-         count * page_tokens, pool_.available() * page_tokens);
+         count * page_tokens, free_pages() * page_tokens);
+  }
+}
+
+void Engine::check_is_decoder(std::string_view what) const {
+  if (limits_.row_size) {
+    fail("{} needs a model that continues text, and this is an encoder; try `burro embed`", what);
+  }
+  if (limits_.decoder_start) {
+    fail("{} needs a model that continues text, and this is an encoder-decoder", what);
   }
 }
 
@@ -64,30 +73,47 @@ bool Engine::feed(std::span<const Feed> feeds, RowReceiver receive,
 void Engine::admit(std::span<const Feed> feeds) const {
   int64_t missing_pages = 0;
   for (const Feed& feed : feeds) {
-    check_fits("the input", feed.sequence->size() + std::ssize(feed.tokens));
+    admit(feed);
     missing_pages += feed.sequence->pages_missing_for(std::ssize(feed.tokens));
-    check_in_vocabulary(feed.tokens);
   }
   check_has_pages(missing_pages);
+}
+
+void Engine::admit(const Feed& feed) const {
+  const Sequence& sequence = *feed.sequence;
+  check_fits("the input", sequence.size() + std::ssize(feed.tokens));
+  check_in_vocabulary(feed.tokens);
+  if (limits_.reads_whole_inputs && sequence.size() > 0) {
+    fail("an encoder reads its input all at once, not in chunks");
+  }
+  if (limits_.decoder_start && sequence.size() == 0) {
+    if (sequence.source().empty()) {
+      fail("an encoder-decoder needs at least one token for its encoder");
+    }
+    check_fits("the encoder's input", std::ssize(sequence.source()));
+    check_in_vocabulary(sequence.source());
+  }
 }
 
 Engine::Cursor Engine::cut_batch(std::span<const Feed> feeds, Cursor cursor) {
   batch_.clear();
   origins_.clear();
   int64_t room = plan_.max_batch_tokens();
+  int64_t source_room = room;
   while (room > 0 && cursor.feed < feeds.size()) {
     const Feed& feed = feeds[cursor.feed];
     const int64_t remaining = std::ssize(feed.tokens) - cursor.offset;
     const int64_t count = std::min(room, remaining);
     const int64_t postponed = remaining - count;
+    source_room -= feed.sequence->size() == 0 ? std::ssize(feed.sequence->source()) : 0;
+    if (!batch_.empty() && (source_room < 0 || (limits_.reads_whole_inputs && postponed > 0))) {
+      break;
+    }
     if (count > 0) {
-      feed.sequence->make_room_for(count);
       origins_.push_back(cursor);
-      batch_.push_back(
-          {.tokens = feed.tokens.subspan(cursor.offset, count),
-           .start = feed.sequence->size(),
-           .pages = feed.sequence->pages(),
-           .wanted_rows = std::clamp<int64_t>(feed.wanted_rows - postponed, 0, count)});
+      batch_.push_back(feed.sequence->prepare(feed.tokens.subspan(cursor.offset, count)));
+      batch_.back().wanted_rows = std::clamp<int64_t>(feed.wanted_rows - postponed, 0, count);
+      batch_.back().second_segment = feed.second_segment;
     }
     room -= count;
     cursor =
@@ -97,11 +123,17 @@ Engine::Cursor Engine::cut_batch(std::span<const Feed> feeds, Cursor cursor) {
 }
 
 void Engine::run_batch(std::span<const Feed> feeds, RowReceiver receive) {
-  plan_.run(batch_, [&](int step, int64_t index, std::span<const float> row) {
-    const Cursor& origin = origins_[step];
-    receive(static_cast<int>(origin.feed), origin.offset + index, row);
-  });
-  // Only now, so that a run that fails leaves no token without its state.
+  try {
+    plan_.run(batch_, [&](int step, int64_t index, std::span<const float> row) {
+      const Cursor& origin = origins_[step];
+      receive(static_cast<int>(origin.feed), origin.offset + index, row);
+    });
+  } catch (...) {
+    for (const Cursor& origin : origins_) {
+      feeds[origin.feed].sequence->abandon_step();
+    }
+    throw;
+  }
   for (size_t step = 0; step < batch_.size(); ++step) {
     feeds[origins_[step].feed].sequence->append(batch_[step].tokens);
   }

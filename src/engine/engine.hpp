@@ -2,13 +2,14 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "engine/page_pool.hpp"
 #include "engine/sequence.hpp"
+#include "engine/state_store.hpp"
 #include "graph/plan.hpp"
 
 namespace burro {
@@ -19,6 +20,12 @@ struct EngineLimits {
   // The longest sequence that the model allows, and the longest that is wished for.
   int64_t model_context = 0;
   int64_t wanted_context = 0;
+  // The width of the output, if it is not logits.
+  std::optional<int64_t> row_size;
+  // Every token sees all others, so a sequence comes in one feed and is never cut.
+  bool reads_whole_inputs = false;
+  // The first token of an encoder-decoder's answer.
+  std::optional<Token> decoder_start;
 };
 
 // More tokens for one sequence.
@@ -28,6 +35,8 @@ struct Feed {
 
   // How many of the last tokens have their logits computed.
   int64_t wanted_rows = 0;
+  // Where the second text of a pair begins.
+  int64_t second_segment = INT64_MAX;
 };
 
 // Admits tokens, gives them pages, and runs them on a plan in batches.
@@ -38,6 +47,10 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
 
   int64_t vocabulary_size() const { return limits_.vocabulary_size; }
+  int64_t row_size() const { return limits_.row_size.value_or(vocabulary_size()); }
+  std::optional<Token> decoder_start() const { return limits_.decoder_start; }
+  int64_t batch_tokens() const { return plan_.max_batch_tokens(); }
+  int64_t free_pages() const { return store_.available(StateKind::page); }
 
   // The longest sequence: less than was wished for if the plan is short of pages.
   int64_t context() const { return context_; }
@@ -51,7 +64,10 @@ class Engine {
   void check_in_vocabulary(std::span<const Token> tokens) const;
   void check_has_pages(int64_t count) const;
 
-  Sequence new_sequence() { return {pool_, context_}; }
+  // Fails for an encoder, and for an encoder-decoder too. `what` is "perplexity".
+  void check_is_decoder(std::string_view what) const;
+
+  Sequence new_sequence() { return {store_, context_}; }
 
   // Extends each of the sequences, which are distinct. `receive` gets the number of the feed and
   // an index into its tokens. Bad input fails before anything has run.
@@ -73,6 +89,8 @@ class Engine {
 
   void admit(std::span<const Feed> feeds) const;
 
+  void admit(const Feed& feed) const;
+
   // Fills the batch from `cursor` on, and returns where it ends.
   Cursor cut_batch(std::span<const Feed> feeds, Cursor cursor);
 
@@ -81,7 +99,7 @@ class Engine {
   Plan& plan_;
   EngineLimits limits_;
   int64_t context_;
-  PagePool pool_;
+  StateStore store_;
   std::vector<SequenceStep> batch_;
   std::vector<Cursor> origins_;  // where each step of the batch begins
 };

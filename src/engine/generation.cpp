@@ -10,6 +10,10 @@
 namespace burro {
 namespace {
 
+// A chat template may rewrite the end of a prompt for the next turn, so the state is saved this
+// many tokens before it.
+constexpr int64_t unsettled_tokens = 8;
+
 std::vector<Token> end_tokens(const Tokenizer& tokenizer) {
   std::vector<Token> tokens;
   for (Token token = 0; token < tokenizer.size(); ++token) {
@@ -42,6 +46,7 @@ class Generation {
 
     GenerationResult result{.reused_tokens = sequence_.size()};
     const Stopwatch stopwatch;
+    save_before_the_end();
     std::optional<StopReason> reason = step();
     result.computed_tokens = sequence_.size() - result.reused_tokens;
     result.prompt_seconds = stopwatch.seconds();
@@ -59,6 +64,17 @@ class Generation {
 
  private:
   int64_t generated() const { return std::ssize(history_) - prompt_length_; }
+
+  void save_before_the_end() {
+    const int64_t count = prompt_length_ - unsettled_tokens - sequence_.size();
+    if (!sequence_.forgets() || count <= 0 || settings_.max_tokens == 0) {
+      return;
+    }
+    const Feed feed{&sequence_, std::span(history_).subspan(sequence_.size(), count)};
+    if (engine_.feed(feed, ignore_rows, settings_.cancel)) {
+      sequence_.save();
+    }
+  }
 
   // Feeds what the sequence lacks and chooses one token. Returns a reason if that was the last.
   std::optional<StopReason> step() {
@@ -133,6 +149,13 @@ GenerationResult generate(Engine& engine, Sequence& sequence, const Tokenizer& t
   }
   engine.check_fits("the prompt", std::ssize(prompt));
   engine.check_in_vocabulary(prompt);
+  if (const std::optional<Token> start = engine.decoder_start()) {
+    sequence.restart_with_source(prompt);
+    GenerationSettings answer_settings = settings;
+    answer_settings.starts_text = true;
+    return Generation(engine, sequence, tokenizer, answer_settings, receive).run({&*start, 1});
+  }
+  engine.check_is_decoder("generating");
   return Generation(engine, sequence, tokenizer, settings, receive).run(prompt);
 }
 

@@ -50,8 +50,8 @@ struct GenerationResult {
 // Takes the next piece of an answer: valid UTF-8, not empty, and never part of a stop string.
 using TextReceiver = FunctionRef<void(std::string_view text)>;
 
-// Continues `prompt`. What `sequence` shares with its start is not computed again. A prompt that
-// is refused leaves the sequence as it was.
+// Continues `prompt`, or for an encoder-decoder answers it. What `sequence` shares with its start
+// is not computed again. A prompt that is refused leaves the sequence as it was.
 GenerationResult generate(Engine& engine, Sequence& sequence, const Tokenizer& tokenizer,
                           std::span<const Token> prompt, const GenerationSettings& settings,
                           TextReceiver receive);

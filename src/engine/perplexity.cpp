@@ -112,11 +112,13 @@ void check_inputs(const Engine& engine, const Engine* reference, std::span<const
     fail("the text has {} tokens, fewer than one window of {}; use more text or a smaller context",
          tokens.size(), window);
   }
+  engine.check_is_decoder("perplexity");
   engine.check_fits("a window", window);
   engine.check_in_vocabulary(tokens);
   if (reference == nullptr) {
     return;
   }
+  reference->check_is_decoder("perplexity");
   reference->check_fits("the reference's window", window);
   if (reference->vocabulary_size() != engine.vocabulary_size()) {
     fail("the models cannot be compared: their vocabularies have {} and {} tokens",

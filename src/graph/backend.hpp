@@ -20,6 +20,8 @@ struct PlanOptions {
   // The pages wished for. The plan has fewer if they do not fit in `memory_bytes`.
   int64_t page_count = 0;
 
+  // How many sequences get window pages and slots, each with room to save its state once.
+  int64_t sequences = 1;
   // The budget for weights, scratch and state together. Compiling fails if not one page fits.
   int64_t memory_bytes = INT64_MAX;
 };

@@ -12,6 +12,11 @@ int64_t Value::width() const {
   return elements;
 }
 
+int64_t Graph::axis_of(const Node& node) const {
+  const ValueId id = node.outputs.empty() ? inputs_of(node.op).front() : node.outputs.front();
+  return values[id].shape.front();
+}
+
 ValueId Graph::add_value(Value value) {
   values.push_back(std::move(value));
   return static_cast<ValueId>(values.size() - 1);

@@ -9,10 +9,6 @@
 
 namespace burro {
 
-// A shape's first dimension may be ragged: its length is known only when a batch arrives.
-constexpr int64_t token_axis = -1;   // a row for every token of the batch
-constexpr int64_t wanted_axis = -2;  // a row for every token whose output is wanted
-
 struct Value {
   ElementType type;
   Shape shape;
@@ -32,6 +28,7 @@ struct CacheShape {
   int64_t heads;
   int64_t key_size;
   int64_t value_size;
+  int64_t window = 0;  // unless 0, only this many positions are read, and so kept
 };
 
 struct Graph {
@@ -43,6 +40,8 @@ struct Graph {
   const Weight& constant(ValueId id) const { return values[id].constant.value(); }
   int64_t width(ValueId id) const { return values[id].width(); }
 
+  // The ragged axis that a node works along.
+  int64_t axis_of(const Node& node) const;
   ValueId add_value(Value value);
 };
 

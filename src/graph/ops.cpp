@@ -14,6 +14,13 @@ ops::Operands ops::Linear::operands() {
   return all;
 }
 
+bool keeps_state(const Op& op) {
+  return std::holds_alternative<ops::StoreKeyValue>(op) ||
+         std::holds_alternative<ops::CausalConvolution>(op) ||
+         std::holds_alternative<ops::GatedScan>(op) ||
+         std::holds_alternative<ops::SelectiveScan>(op) || std::holds_alternative<ops::WkvScan>(op);
+}
+
 ops::Operands operands_of(Op& op) {
   ops::Operands operands = std::visit([](auto& kind) { return kind.operands(); }, op);
   std::erase_if(operands, [](const ValueId* operand) { return *operand == no_value; });

@@ -10,23 +10,59 @@
 
 namespace burro {
 
-// Attention state is kept in pages. A page holds this many positions, for every layer.
+// Attention state is kept in pages. A page holds this many positions.
 constexpr int page_tokens = 64;
 
-using PageId = int32_t;
+// What a plan keeps for its sequences. Each kind is numbered on its own, from 0.
+enum class StateKind {
+  page,         // of all attention layers without a window
+  window_page,  // of all those with one
+  slot,         // the state of all recurrent layers, for one sequence
+};
+
+constexpr size_t state_kinds = 3;
+
+using StateId = int32_t;
+using PageId = StateId;
+
+// In the place of a window page that the window has left behind, or of a slot that is not needed.
+constexpr StateId no_state = -1;
+
+// The first position that a token at `position` reads through `window`, or without one.
+constexpr int64_t window_start(int64_t position, int64_t window) {
+  return window > 0 && position >= window ? position + 1 - window : 0;
+}
+
+// The most window pages that a sequence needs: for a step's tokens and the window before them, and
+// for the window of a saved state.
+constexpr int64_t most_window_pages(int64_t window, int64_t step_tokens) {
+  constexpr int64_t partly_used = 4;
+  return (2 * window + step_tokens) / page_tokens + partly_used;
+}
+
+// What an encoder-decoder's decoder attends to.
+struct SourceStep {
+  // The encoder reads them, all at once, in the step that starts the sequence.
+  std::span<const Token> tokens;
+  std::span<const PageId> pages;
+};
 
 // One sequence's share of a run.
 struct SequenceStep {
   std::span<const Token> tokens;
-
-  // The position of the first token. State for all earlier positions is in `pages`.
+  // The position of the first token. The state of all earlier ones is in the pages and the slot.
   int64_t start = 0;
-
   // Entry i holds the positions from i * page_tokens. It reaches past the last of `tokens`.
   std::span<const PageId> pages;
-
   // How many of the last tokens have their output computed.
   int64_t wanted_rows = 0;
+  // Like `pages`, but entries before the first token's window are not read.
+  std::span<const PageId> window_pages;
+  // It is updated in place.
+  StateId slot = no_state;
+  SourceStep source;
+  // Where the second text of a pair begins.
+  int64_t second_segment = INT64_MAX;
 };
 
 // Takes the output of token `index` of step `sequence`. The row is valid during the call only.
@@ -40,11 +76,15 @@ class Plan {
   // The most tokens that one run takes, over all its sequences.
   virtual int64_t max_batch_tokens() const = 0;
 
-  // Pages are numbered from 0. Each takes memory only once it is used, and needs no clearing.
-  virtual int64_t page_count() const = 0;
+  // The longest window of any layer, or 0.
+  virtual int64_t window() const = 0;
 
-  // A page's bytes, in a layout private to the back end.
-  virtual std::span<std::byte> page_memory(PageId page) = 0;
+  // Each piece of state takes memory only once it is used, and needs no clearing. There are no
+  // window pages without a window, and no slots without a recurrent layer.
+  virtual int64_t capacity(StateKind kind) const = 0;
+
+  // The bytes of one, in a layout private to the back end. A copy of them is a copy of the state.
+  virtual std::span<std::byte> memory(StateKind kind, StateId id) = 0;
 
   // Delivers the wanted rows in batch order, on the calling thread. Allocates nothing.
   virtual void run(std::span<const SequenceStep> batch, RowReceiver receive) = 0;

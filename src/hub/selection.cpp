@@ -23,6 +23,27 @@ constexpr std::array main_settings{config_file, "generation_config.json", tokeni
 
 // Few models depend on these, so nobody should wait for the hub only to learn that they are absent.
 constexpr std::array older_settings{"special_tokens_map.json", "chat_template.json"};
+constexpr std::array sentence_settings{"modules.json", "sentence_bert_config.json",
+                                       "config_sentence_transformers.json"};
+
+// Read only where there is no tokenizer.json.
+constexpr std::array token_lists{"vocab.txt", "rwkv_vocab_v20230424.txt", "added_tokens.json"};
+
+// Such as 1_Pooling/config.json and 2_Dense/model.safetensors.
+bool is_of_sentence_module(const std::filesystem::path& path) {
+  const std::string folder = path.parent_path().string();
+  const size_t digits = folder.find_first_not_of("0123456789");
+  return digits > 0 && digits != folder.npos && folder[digits] == '_' &&
+         (path.filename() == config_file || path.filename() == single_weights_file);
+}
+
+bool is_optional_setting(const Paths& paths, const std::string& path) {
+  const auto is_among = [&](const auto& names) { return std::ranges::count(names, path) > 0; };
+  return is_among(older_settings) || path.starts_with(named_templates_folder) ||
+         is_among(sentence_settings) ||
+         (is_among(token_lists) && !paths.contains(tokenizer_file)) ||
+         (paths.contains(sentence_settings.front()) && is_of_sentence_module(path));
+}
 
 Selection select_settings(const Paths& paths) {
   Selection selection;
@@ -30,8 +51,7 @@ Selection select_settings(const Paths& paths) {
     (paths.contains(file) ? selection.files : selection.looked_for).insert(file);
   }
   for (const std::string& path : paths) {
-    const bool is_older = std::count(older_settings.begin(), older_settings.end(), path) > 0;
-    if (is_older || path.starts_with(named_templates_folder)) {
+    if (is_optional_setting(paths, path)) {
       selection.files.insert(path);
     }
   }

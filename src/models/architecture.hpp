@@ -8,6 +8,8 @@
 
 namespace burro {
 
+enum class ModelKind { decoder, encoder, encoder_decoder };
+
 // One family of models, for both formats.
 struct Architecture {
   std::string_view name;                      // GGUF's general.architecture
@@ -16,19 +18,37 @@ struct Architecture {
   std::vector<Key> respelled_keys;
   TensorSpelling tensor_spelling;
 
-  // Builds the forward pass and returns the logits.
+  // Builds the forward pass and returns the logits, or an encoder's hidden states.
   ValueId (*build)(const Scope& model);
+
+  ModelKind kind = ModelKind::decoder;
+
+  // From an encoder's hidden states to the scores of classes; no_value without such a head.
+  ValueId (*classify)(const Scope& model, ValueId hidden) = nullptr;
 };
 
 namespace architectures {
 
+Architecture bert();
+Architecture deepseek2();
+Architecture gemma2();
+Architecture gemma3();
+Architecture gemma4();
 Architecture gpt2();
+Architecture gpt_oss();
+Architecture granitehybrid();
+Architecture lfm2();
 Architecture llama();
+Architecture mamba();
+Architecture mamba2();
 Architecture qwen2();
 Architecture qwen2moe();
 Architecture qwen3();
+Architecture qwen35();
+Architecture qwen35moe();
 Architecture qwen3moe();
+Architecture rwkv7();
+Architecture t5();
 
 }  // namespace architectures
-
 }  // namespace burro

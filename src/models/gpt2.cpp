@@ -44,13 +44,13 @@ ValueId build(const Scope& model) {
   const ValueId tokens = embed_tokens(model);
   const ValueId embedded = model.graph.add(tokens, embed_positions(model));
   const ValueId stream = pre_norm_layers(model, embedded, norm, attention, feed_forward);
-  return output_head(model, stream, /*tied_by_default=*/true);
+  return output_head(model, stream, {.tied_by_default = true});
 }
 
 TensorSpelling tensor_spelling() {
   using namespace tensors;
   return {
-      .base_prefix = "transformer.",
+      .base_prefixes = {"transformer."},
       .renamed =
           {
               {token_embedding.gguf, "wte"},

@@ -10,6 +10,7 @@ Branch read_feed_forward(Settings& settings) {
   if (settings.find<int64_t>(keys::experts).value_or(0) == 0) {
     return read_swiglu(settings);
   }
+  require_silu(settings);
   return read_experts(settings, settings.size(keys::feed_forward_width), /*renormalizes=*/true);
 }
 
@@ -19,11 +20,11 @@ ValueId build(const Scope& model) {
   const Bias bias = read_bias(settings, keys::attention_bias);
   const AttentionBlock attention{
       .heads = heads,
-      .rotation = read_rotation(model, heads.size, Pairing::adjacent),
+      .rotation = read_rotation(model, heads.size, {.gguf_pairing = Pairing::adjacent}),
       .input_bias = bias,
       .output_bias = bias,
+      .window = settings.size_or_zero(keys::window, max_context_length),
   };
-  limit_context_to_window(settings);
   const NormBlock norm = read_rms_norm(settings);
   const Branch feed_forward = read_feed_forward(settings);
 

@@ -11,10 +11,10 @@ ValueId build(const Scope& model) {
   const Heads heads = read_heads(settings);
   const AttentionBlock attention{
       .heads = heads,
-      .rotation = read_rotation(model, heads.size, Pairing::halves),
+      .rotation = read_rotation(model, heads.size),
       .input_bias = Bias::required,
   };
-  limit_context_if_window_is_used(settings);
+  settings.require(keys::uses_window, false);
   const NormBlock norm = read_rms_norm(settings);
   const FeedForwardBlock feed_forward = read_swiglu(settings);
 

@@ -11,23 +11,17 @@ constexpr Key input_bias_key{"", {"qkv_bias"}};
 ValueId build(const Scope& model) {
   Settings& settings = model.settings;
   const Heads heads = read_heads(settings);
-  const bool has_bias = settings.find<bool>(input_bias_key).value_or(true);
   const AttentionBlock attention{
       .heads = heads,
-      .rotation = read_rotation(model, heads.size, Pairing::halves),
-      .input_bias =
-          has_bias && !settings.is_gguf() ? Bias::required : read_bias(settings, input_bias_key),
+      .rotation = read_rotation(model, heads.size),
+      .input_bias = read_bias(settings, input_bias_key, /*usually_present=*/true),
   };
-  limit_context_if_window_is_used(settings);
+  settings.require(keys::uses_window, false);
   const NormBlock norm = read_rms_norm(settings);
   ExpertsBlock experts = read_qwen_experts(settings, /*gguf_renormalizes=*/false);
-  experts.shared = FeedForwardBlock{
-      .inner_width =
-          settings.size(keys::shared_expert_width, settings.kept_size(keys::feed_forward_width)),
-      .activation = Activation::silu,
-      .gated = true,
-      .names = {tensors::shared_gate, tensors::shared_up, tensors::shared_down},
-  };
+  experts.add_shared(
+      settings.size(keys::shared_expert_width, settings.kept_size(keys::feed_forward_width)));
+  experts.gates_shared = true;
 
   const ValueId embedded = embed_tokens(model);
   return output_head(model, pre_norm_layers(model, embedded, norm, attention, experts));

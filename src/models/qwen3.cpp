@@ -14,19 +14,19 @@ ValueId build(const Scope& model, const Heads& heads, const Branch& feed_forward
   const Bias bias = read_bias(settings, keys::attention_bias);
   const AttentionBlock attention{
       .heads = heads,
-      .rotation = read_rotation(model, heads.size, Pairing::halves),
+      .rotation = read_rotation(model, heads.size),
       .head_norm = norm,
       .input_bias = bias,
       .output_bias = bias,
   };
-  limit_context_if_window_is_used(settings);
+  settings.require(keys::uses_window, false);
 
   const ValueId embedded = embed_tokens(model);
   return output_head(model, pre_norm_layers(model, embedded, norm, attention, feed_forward));
 }
 
 ValueId build_dense(const Scope& model) {
-  const Heads heads = read_heads(model.settings, usual_head_size);
+  const Heads heads = read_heads(model.settings, {.size = usual_head_size});
   return build(model, heads, read_swiglu(model.settings));
 }
 

@@ -8,15 +8,25 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "blocks/attention.hpp"
-#include "models/architecture.hpp"
 
 namespace burro {
 namespace {
 
+constexpr Key decoder_start_key{"decoder_start_token_id", {"decoder_start_token_id"}};
+constexpr Key labels_key{"classifier.output_labels", {}};
+constexpr Key problem_key{"classifier.problem_type", {"problem_type"}};
+
 constexpr std::array all_architectures{
-    architectures::gpt2,     architectures::llama, architectures::qwen2,
-    architectures::qwen2moe, architectures::qwen3, architectures::qwen3moe,
+    architectures::bert,      architectures::deepseek2,
+    architectures::gemma2,    architectures::gemma3,
+    architectures::gemma4,    architectures::gpt2,
+    architectures::gpt_oss,   architectures::granitehybrid,
+    architectures::lfm2,      architectures::llama,
+    architectures::mamba,     architectures::mamba2,
+    architectures::qwen2,     architectures::qwen2moe,
+    architectures::qwen3,     architectures::qwen35,
+    architectures::qwen35moe, architectures::qwen3moe,
+    architectures::rwkv7,     architectures::t5,
 };
 
 Architecture find_architecture(const Checkpoint& checkpoint) {
@@ -36,27 +46,84 @@ Architecture find_architecture(const Checkpoint& checkpoint) {
        fmt::join(known, ", "));
 }
 
+Token read_decoder_start(Settings& settings) {
+  const int64_t token = settings.size_or_zero(decoder_start_key, INT32_MAX);
+  settings.keep(decoder_start_key, token);
+  return static_cast<Token>(token);
+}
+
+void read_labels(const Checkpoint& checkpoint, Settings& settings, int64_t count,
+                 ModelDescription& description) {
+  std::vector<std::string>& labels = description.labels;
+  labels = settings.find<std::vector<std::string>>(labels_key).value_or(labels);
+  labels.resize(std::min<size_t>(labels.size(), count));
+  for (int64_t index = std::ssize(labels); index < count; ++index) {
+    const auto label = checkpoint.settings.find<std::string>(fmt::format("id2label.{}", index));
+    labels.push_back(label.value_or(fmt::format("LABEL_{}", index)));
+  }
+  settings.keep(labels_key, labels);
+  const auto problem = settings.find<std::string>(problem_key);
+  description.has_exclusive_classes = count > 1 && problem != "multi_label_classification";
+  if (problem) {
+    settings.keep(problem_key, *problem);
+  }
+}
+
+// Builds every head that the model has, so that all are checked and kept, and returns one.
+ValueId build_outputs(const Checkpoint& checkpoint, const Architecture& architecture,
+                      const Scope& model, ModelOutput output, ModelDescription& description) {
+  const bool is_encoder = architecture.kind == ModelKind::encoder;
+  const ValueId last = architecture.build(model);
+  description.reads_whole_inputs = is_encoder;
+  const ValueId classes =
+      architecture.classify != nullptr ? architecture.classify(model, last) : no_value;
+  if (classes != no_value) {
+    read_labels(checkpoint, model.settings, model.graph.width(classes), description);
+  } else if (output == ModelOutput::classes) {
+    fail("{} has no head for classifying or reranking", checkpoint.path.string());
+  }
+  if (!is_encoder && !model.is_headless) {
+    return last;
+  }
+  const SentenceHead head = build_sentence_head(checkpoint, model, last, is_encoder);
+  description.inputs = head.inputs;
+  description.fits_gguf = head.fits_gguf;
+  description.reads_whole_inputs = is_encoder || head.pools;
+  if (output == ModelOutput::tokens) {
+    return last;
+  }
+  return output == ModelOutput::classes ? classes : head.embedding;
+}
+
 }  // namespace
 
-ModelDescription describe_model(const Checkpoint& checkpoint) {
+ModelDescription describe_model(const Checkpoint& checkpoint, ModelOutput output) {
   const Architecture architecture = find_architecture(checkpoint);
   Settings settings(checkpoint, architecture.name, architecture.respelled_keys);
   Tensors tensors(checkpoint, architecture.tensor_spelling);
   GraphBuilder builder;
-
+  const Scope model{settings, tensors, builder, output == ModelOutput::embedding};
+  ModelDescription description{
+      .architecture = std::string(architecture.name), .kind = architecture.kind, .fits_gguf = true};
+  if (architecture.kind == ModelKind::decoder) {
+    settings.require(keys::causal, true);
+  } else if (architecture.kind == ModelKind::encoder_decoder) {
+    if (output != ModelOutput::tokens) {
+      fail("{} is an encoder-decoder, which only generates text", checkpoint.path.string());
+    }
+    description.decoder_start = read_decoder_start(settings);
+  }
   settings.size(keys::context_length, architecture.usual_context_length, max_context_length);
-  const ValueId logits = architecture.build({settings, tensors, builder});
+  description.graph =
+      builder.finish(build_outputs(checkpoint, architecture, model, output, description));
   tensors.require_all_used();
-
-  const int64_t vocabulary_size = builder.width(logits);
-  return {
-      .architecture = std::string(architecture.name),
-      .graph = builder.finish(logits),
-      .context_length = usable_context(settings),
-      .vocabulary_size = vocabulary_size,
-      .gguf_settings = settings.kept(),
-      .gguf_tensors = tensors.kept(),
-  };
+  description.context_length = settings.kept_size(keys::context_length);
+  description.vocabulary_size =
+      tensors.kept_weight(model.weight_of(tensors::token_embedding)).rows();
+  description.gguf_settings = settings.kept();
+  description.gguf_tensors = tensors.kept();
+  description.unrounded_tensors = tensors.unrounded();
+  return description;
 }
 
 }  // namespace burro

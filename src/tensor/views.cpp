@@ -150,27 +150,29 @@ class ReorderedRows : public RowSource {
   std::vector<int64_t> order_;
 };
 
-// The single row of a vector.
-class ReorderedElements : public RowSource {
+class ReorderedColumns : public RowSource {
  public:
-  ReorderedElements(Weight source, std::vector<int64_t> order)
+  ReorderedColumns(Weight source, std::vector<int64_t> order)
       : source_(std::move(source)), order_(std::move(order)) {}
 
-  std::span<const std::byte> read(int64_t /*first_row*/, int64_t /*row_count*/,
+  std::span<const std::byte> read(int64_t first_row, int64_t row_count,
                                   std::vector<std::byte>& scratch) const override {
     const int64_t element_bytes = traits(source_.type()).block_bytes;
-    std::vector<std::byte> source_scratch;
-    const std::span<const std::byte> row = source_.read_rows(0, 1, source_scratch);
-    scratch.resize(order_.size() * element_bytes);
-    for (size_t index = 0; index < order_.size(); ++index) {
-      std::copy_n(&row[order_[index] * element_bytes], element_bytes,
-                  &scratch[index * element_bytes]);
-    }
+    scratch.resize(row_count * order_.size() * element_bytes);
+    std::byte* next = scratch.data();
+    const auto reorder = [&](int64_t /*done*/, int64_t count, const std::byte* row) {
+      for (; count > 0; --count, row += source_.row_bytes()) {
+        for (const int64_t column : order_) {
+          next = std::copy_n(row + column * element_bytes, element_bytes, next);
+        }
+      }
+    };
+    read_in_steps(source_, first_row, row_count, reorder);
     return scratch;
   }
 
-  void release(int64_t /*first_row*/, int64_t /*row_count*/) const override {
-    source_.release_rows(0, 1);
+  void release(int64_t first_row, int64_t row_count) const override {
+    source_.release_rows(first_row, row_count);
   }
 
  private:
@@ -181,6 +183,14 @@ class ReorderedElements : public RowSource {
 [[noreturn]] void refuse(const Weight& weight, std::string_view change) {
   fail("tensor {} is {} {}, which cannot be {}", weight.name(), traits(weight.type()).name,
        to_string(weight.shape()), change);
+}
+
+void check_order(const Weight& weight, const std::vector<int64_t>& order, int64_t length) {
+  for (const int64_t index : order) {
+    if (index < 0 || index >= length) {
+      fail("tensor {} {} has no entry {}", weight.name(), to_string(weight.shape()), index);
+    }
+  }
 }
 
 bool can_decode(ElementType type) {
@@ -213,24 +223,35 @@ Weight transposed(const Weight& weight) {
 }
 
 Weight reordered(const Weight& weight, std::vector<int64_t> order) {
-  Shape shape = weight.shape();
-  const bool is_vector = shape.size() == 1 && is_float(weight.type());
-  if (!is_vector && shape.size() != 2) {
+  if (weight.shape().size() == 1) {
+    return reordered_columns(weight, std::move(order));
+  }
+  if (weight.shape().size() != 2) {
     refuse(weight, "reordered");
   }
-  for (const int64_t index : order) {
-    if (index < 0 || index >= shape[0]) {
-      fail("tensor {} {} has no entry {}", weight.name(), to_string(shape), index);
-    }
+  check_order(weight, order, weight.rows());
+  const Shape shape{std::ssize(order), weight.columns()};
+  return {weight.name(), weight.type(), shape,
+          std::make_shared<ReorderedRows>(weight, std::move(order))};
+}
+
+Weight reordered_columns(const Weight& weight, std::vector<int64_t> order) {
+  if (weight.shape().empty() || !is_float(weight.type())) {
+    refuse(weight, "reordered");
   }
-  shape[0] = std::ssize(order);
-  std::shared_ptr<const RowSource> source;
-  if (is_vector) {
-    source = std::make_shared<ReorderedElements>(weight, std::move(order));
-  } else {
-    source = std::make_shared<ReorderedRows>(weight, std::move(order));
+  check_order(weight, order, weight.columns());
+  Shape shape = weight.shape();
+  shape.back() = std::ssize(order);
+  return {weight.name(), weight.type(), std::move(shape),
+          std::make_shared<ReorderedColumns>(weight, std::move(order))};
+}
+
+std::vector<int64_t> stretches(int64_t first, int64_t length, int64_t count, int64_t stride) {
+  std::vector<int64_t> indices(length * count);
+  for (int64_t index = 0; index < std::ssize(indices); ++index) {
+    indices[index] = first + index / length * stride + index % length;
   }
-  return {weight.name(), weight.type(), std::move(shape), std::move(source)};
+  return indices;
 }
 
 }  // namespace burro

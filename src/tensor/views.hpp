@@ -19,4 +19,12 @@ Weight transposed(const Weight& weight);
 // matrix. `order` may leave entries out or repeat them.
 Weight reordered(const Weight& weight, std::vector<int64_t> order);
 
+// The same along the last dimension, for floats.
+Weight reordered_columns(const Weight& weight, std::vector<int64_t> order);
+
+// An order: `length` consecutive indices from `first` on, and `count` such stretches `stride`
+// apart.
+std::vector<int64_t> stretches(int64_t first, int64_t length, int64_t count = 1,
+                               int64_t stride = 0);
+
 }  // namespace burro

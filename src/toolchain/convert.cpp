@@ -47,15 +47,21 @@ void check_paths(const Checkpoint& checkpoint, const fs::path& output) {
   }
 }
 
-ElementType largest_tensors_type(const NamedWeights& weights) {
-  const auto bytes = [](const auto& named) { return named.second.bytes(); };
+ElementType largest_float_tensors_type(const NamedWeights& weights) {
+  const auto bytes = [](const auto& named) {
+    return is_float(named.second.type()) ? named.second.bytes() : 0;
+  };
   return std::ranges::max_element(weights, {}, bytes)->second.type();
 }
 
-// Other readers of GGUF need vectors and positions in F32, and rounding a router flips its choices.
-bool stays_f32(const std::string& name, const Weight& weight) {
-  return weight.rows() == 1 || name.starts_with(tensors::position_embedding.gguf) ||
-         name.ends_with("ffn_gate_inp.weight");
+ModelDescription describe_for_gguf(const Checkpoint& checkpoint) {
+  ModelDescription model = describe_model(
+      checkpoint, has_sentence_modules(checkpoint) ? ModelOutput::embedding : ModelOutput::tokens);
+  if (!model.fits_gguf) {
+    fail("{} has dense layers or pools by maximum, which GGUF cannot describe; use the folder",
+         checkpoint.path.string());
+  }
+  return model;
 }
 
 Metadata make_header(const Checkpoint& checkpoint, const ModelDescription& model,
@@ -78,12 +84,15 @@ Metadata make_header(const Checkpoint& checkpoint, const ModelDescription& model
 void convert_to_gguf(const Checkpoint& checkpoint, const fs::path& output,
                      std::optional<ElementType> type) {
   check_paths(checkpoint, output);
-  ModelDescription model = describe_model(checkpoint);
-  const ElementType matrix_type = type.value_or(largest_tensors_type(model.gguf_tensors));
+  ModelDescription model = describe_for_gguf(checkpoint);
+  const ElementType matrix_type = type.value_or(largest_float_tensors_type(model.gguf_tensors));
   const Metadata header = make_header(checkpoint, model, matrix_type);
   int64_t total = 0;
   for (auto& [name, weight] : model.gguf_tensors) {
-    weight = converted(weight, stays_f32(name, weight) ? ElementType::f32 : matrix_type);
+    if (!is_quantized(weight.type())) {
+      weight = converted(weight,
+                         model.unrounded_tensors.contains(name) ? ElementType::f32 : matrix_type);
+    }
     total += weight.bytes();
   }
   Progress progress("converting", total, Progress::Unit::bytes);

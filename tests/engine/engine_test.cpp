@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <random>
 
+#include "engine/packing.hpp"
 #include "fake_plan.hpp"
 #include "support/errors.hpp"
 
@@ -87,7 +89,7 @@ TEST(Engine, SharesOutPagesAndTakesThemBack) {
     EXPECT_THAT(feed_second, fails_with("192 more tokens", "room for 64"));
   }
   feed_second();
-  EXPECT_THAT(second.pages(), ElementsAre(0, 1, 2));
+  EXPECT_EQ(engine.free_pages(), 1);
 }
 
 TEST(Engine, StopsBetweenBatchesWhenCancelled) {
@@ -112,20 +114,85 @@ TEST(Engine, RecordsNoTokensOfARunThatFails) {
 }
 
 TEST(Sequence, RewindsToTheSharedStartButNeverOverTheLastToken) {
-  PagePool pool(4);
-  Sequence sequence(pool, 256);
-  sequence.make_room_for(100);
-  sequence.append(count_from(0, 100));
+  FakePlan plan(echo, 512, 4);
+  Engine engine(plan, limits);
+  Sequence sequence = engine.new_sequence();
+  engine.feed({&sequence, count_from(0, 100)}, ignore_rows);
 
   const std::vector<Token> longer = count_from(0, 102);
   EXPECT_THAT(sequence.rewind_for(longer), ElementsAre(100, 101));
   EXPECT_THAT(sequence.rewind_for(std::span(longer).first(100)), ElementsAre(99));
-  EXPECT_EQ(pool.available(), 2);
+  EXPECT_EQ(engine.free_pages(), 2);
 
   const std::vector<Token> different{0, 1, 7, 3};
   EXPECT_THAT(sequence.rewind_for(different), ElementsAre(7, 3));
   EXPECT_EQ(sequence.size(), 2);
-  EXPECT_EQ(pool.available(), 3);
+  EXPECT_EQ(engine.free_pages(), 3);
+}
+
+TEST(Sequence, GoesBackToWhatWasSavedWhereItCannotUndo) {
+  for (const testing::FakeLayers layers :
+       {testing::FakeLayers{.window = 10}, {.is_recurrent = true}}) {
+    FakePlan plan(echo, 16, 4, layers);
+    Engine engine(plan, limits);
+    Sequence sequence = engine.new_sequence();
+    engine.feed({&sequence, count_from(0, 70)}, ignore_rows);
+    sequence.save();
+    engine.feed({&sequence, count_from(70, 180)}, ignore_rows);
+    sequence.truncate(249);
+    EXPECT_EQ(sequence.size(), layers.is_recurrent ? 70 : 249);
+    sequence.truncate(150);
+    EXPECT_EQ(sequence.size(), 70);
+    sequence.truncate(69);
+    EXPECT_EQ(sequence.size(), layers.is_recurrent ? 0 : 69);
+  }
+}
+
+// The plan checks its state at every token, and has no page or slot to spare.
+TEST(Sequence, KeepsItsStateRightThroughAnyFeedsSavesCutsAndFailures) {
+  constexpr int64_t context = 2048;
+  const auto refuse = [](int, int64_t, std::span<const float>) { fail("disk full"); };
+  for (const testing::FakeLayers layers :
+       {testing::FakeLayers{1}, {64}, {130}, {0, true}, {65, true}}) {
+    FakePlan plan(echo, 50, pages_for(context), layers);
+    Engine engine(plan, {1000, context, context});
+    std::mt19937 random(layers.window);
+    for (int life = 0; life < 3; ++life) {
+      Sequence sequence = engine.new_sequence();
+      for (int round = 0; round < 30 && sequence.size() < context - 200; ++round) {
+        const std::vector<Token> tokens = count_from(round, 1 + static_cast<int>(random() % 199));
+        if (random() % 8 == 0) {
+          EXPECT_THAT([&] { engine.feed({&sequence, tokens, 1}, refuse); }, fails_with("disk"));
+        } else {
+          engine.feed({&sequence, tokens}, ignore_rows);
+        }
+        if (const auto draw = random() % 4; draw == 0) {
+          sequence.save();
+        } else if (draw == 1) {
+          sequence.truncate(std::max<int64_t>(0, sequence.size() - random() % 150));
+        }
+      }
+    }
+    EXPECT_EQ(engine.free_pages(), pages_for(context));
+  }
+}
+
+TEST(Packing, NeverCutsAnInputAndKeepsTheOrder) {
+  FakePlan plan(echo, 10, 3);
+  Engine engine(plan, {.vocabulary_size = 1000,
+                       .model_context = 10,
+                       .wanted_context = 10,
+                       .reads_whole_inputs = true});
+  std::vector<WholeInput> inputs;
+  for (const int length : {4, 5, 2, 10, 1, 1, 1, 1}) {
+    inputs.push_back({count_from(static_cast<Token>(inputs.size()), length)});
+  }
+  size_t delivered = 0;
+  read_packed(engine, inputs, [&](std::span<const float> row) {
+    EXPECT_THAT(row, ElementsAreArray(inputs.at(delivered++).tokens));
+  });
+  EXPECT_EQ(delivered, inputs.size());
+  EXPECT_THAT(plan.batch_sizes, ElementsAre(9, 2, 10, 3, 1));
 }
 
 }  // namespace

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <functional>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -11,21 +13,32 @@
 namespace burro::testing {
 
 // A plan whose state is the tokens themselves. It reads each history back through the page table,
-// so a mistake in pages or positions changes the logits.
+// so a mistake in pages or positions changes the logits. With a window or a recurrent state, it
+// expects those to agree with that history.
+struct FakeLayers {
+  int64_t window = 0;
+  bool is_recurrent = false;
+};
+
 class FakePlan : public Plan {
  public:
   using Logits = std::function<std::vector<float>(const std::vector<Token>& history)>;
 
-  FakePlan(Logits logits, int64_t max_batch_tokens, int64_t page_count)
+  FakePlan(Logits logits, int64_t max_batch_tokens, int64_t page_count, FakeLayers layers = {})
       : logits_(std::move(logits)),
         max_batch_tokens_(max_batch_tokens),
-        slots_(page_count * page_tokens, -1) {}
+        window_(layers.window),
+        state_{Tokens(page_count * page_tokens),
+               Tokens(window_ > 0 ? most_window_pages(window_, max_batch_tokens) * page_tokens : 0),
+               Tokens(layers.is_recurrent ? 2 * page_tokens : 0)} {}
 
   int64_t max_batch_tokens() const override { return max_batch_tokens_; }
-  int64_t page_count() const override { return std::ssize(slots_) / page_tokens; }
-
-  std::span<std::byte> page_memory(PageId page) override {
-    return std::as_writable_bytes(std::span(slots_).subspan(page * page_tokens, page_tokens));
+  int64_t window() const override { return window_; }
+  int64_t capacity(StateKind kind) const override {
+    return std::ssize(state_[static_cast<size_t>(kind)]) / page_tokens;
+  }
+  std::span<std::byte> memory(StateKind kind, StateId id) override {
+    return std::as_writable_bytes(std::span(&cell(kind, id, 0), page_tokens));
   }
 
   void run(std::span<const SequenceStep> batch, RowReceiver receive) override {
@@ -35,7 +48,7 @@ class FakePlan : public Plan {
       const int64_t count = std::ssize(step.tokens);
       batch_sizes.back() += count;
       for (int64_t index = 0; index < count; ++index) {
-        slot(step, step.start + index) = step.tokens[index];
+        read(step, step.start + index, step.tokens[index]);
         if (index >= count - step.wanted_rows) {
           receive(static_cast<int>(number), index, logits_(history(step, step.start + index + 1)));
         }
@@ -53,9 +66,32 @@ class FakePlan : public Plan {
   std::vector<int64_t> batch_sizes;  // the tokens in each run so far
 
  private:
-  Token& slot(const SequenceStep& step, int64_t position) {
-    EXPECT_LT(position / page_tokens, std::ssize(step.pages));
-    return slots_.at(step.pages[position / page_tokens] * page_tokens + position % page_tokens);
+  using Tokens = std::vector<Token>;
+
+  Token& cell(StateKind kind, StateId id, int64_t position) {
+    return state_[static_cast<size_t>(kind)].at(id * page_tokens + position % page_tokens);
+  }
+
+  Token& slot(const SequenceStep& step, int64_t position, StateKind kind = StateKind::page) {
+    const auto table = kind == StateKind::page ? step.pages : step.window_pages;
+    EXPECT_LT(position / page_tokens, std::ssize(table));
+    return cell(kind, table[position / page_tokens], position);
+  }
+
+  void read(const SequenceStep& step, int64_t position, Token token) {
+    slot(step, position) = token;
+    if (window_ > 0) {
+      slot(step, position, StateKind::window_page) = token;
+      for (int64_t seen = window_start(position, window_); seen < position; ++seen) {
+        ASSERT_EQ(slot(step, seen, StateKind::window_page), slot(step, seen));
+      }
+    }
+    if (capacity(StateKind::slot) > 0) {
+      Token& sum = cell(StateKind::slot, step.slot, 0);
+      sum = (position == 0 ? 0 : sum) + token;
+      const Tokens all = history(step, position + 1);
+      ASSERT_EQ(sum, std::reduce(all.begin(), all.end()));
+    }
   }
 
   std::vector<Token> history(const SequenceStep& step, int64_t length) {
@@ -68,7 +104,8 @@ class FakePlan : public Plan {
 
   Logits logits_;
   int64_t max_batch_tokens_;
-  std::vector<Token> slots_;
+  int64_t window_;
+  std::array<Tokens, state_kinds> state_;
 };
 
 }  // namespace burro::testing

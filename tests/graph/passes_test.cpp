@@ -89,7 +89,7 @@ Graph random_graph(int seed) {
         [&] { return builder.multiply(near, far); },
         [&] { return builder.activate(near, Activation::silu); },
         [&] {
-          return builder.norm({near, constant({width}), no_value, NormKind::rms, 1e-5F});
+          return builder.norm({near, constant({width}), no_value, NormKind::rms, 1e-5F, width});
         }};
     values.push_back(makers[draws[draw] % makers.size()]());
   }
@@ -170,8 +170,7 @@ TEST(Quantize, ChoosesATypeThatFitsEachWeight) {
   EXPECT_EQ(types["blk.0.attn_q.weight"], ElementType::q4_k);
   EXPECT_EQ(types["blk.0.ffn_down.weight"], ElementType::q5_0);
   EXPECT_EQ(types["output.weight"], ElementType::q6_k);
-  EXPECT_EQ(types["token_embd.weight"], ElementType::q4_k);
-  EXPECT_EQ(types.at("blk.0.attn_norm.weight"), ElementType::f32);
+  EXPECT_EQ(types["token_embd.weight"], ElementType::f32);
   EXPECT_THAT([&] { quantize_weights(graph, ElementType::q8_0); },
               testing::fails_with("quantized already"));
 }

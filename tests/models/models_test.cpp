@@ -213,7 +213,7 @@ TEST(Models, RefuseSettingsOutOfRange) {
 TEST(Models, KnowTheContextInWhichTheyAreExact) {
   EXPECT_EQ(describing("mistral", "{}")().context_length, 512);
   const ModelDescription windowed = describing("mistral", R"({"sliding_window": 100})")();
-  EXPECT_EQ(windowed.context_length, 100);
+  EXPECT_EQ(windowed.context_length, 512);
   EXPECT_EQ(windowed.gguf_settings.get<int64_t>("llama.context_length"), 512);
   EXPECT_EQ(windowed.gguf_settings.get<int64_t>("llama.attention.sliding_window"), 100);
   EXPECT_EQ(describing("qwen2", R"({"sliding_window": 100})")().context_length, 512);

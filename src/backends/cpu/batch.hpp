@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/cpu/state_pools.hpp"
 #include "graph/graph.hpp"
 #include "graph/plan.hpp"
 
@@ -13,29 +14,43 @@ namespace burro::cpu {
 struct BatchRow {
   const SequenceStep* step;
   int sequence;
-  int32_t index;      // in the step's tokens
-  int32_t position;   // in the sequence
-  int32_t token_row;  // on the token axis
+  Token token;
+  int32_t index;      // in the step's tokens, or in its source's
+  int32_t position;   // in the sequence, or in the source
+  int32_t token_row;  // on the token axis, or on the source axis
 };
 
-// The rows of the run in progress, on both ragged axes.
+// One step's rows on the token axis. There is at least one.
+struct SequenceRows {
+  StateId slot;
+  int64_t first;
+  int64_t count;
+};
+
+// The rows of the run in progress, on every ragged axis.
 class Batch {
  public:
-  explicit Batch(int64_t max_tokens);
+  Batch(int64_t max_tokens, int64_t window);
+
+  int64_t window() const { return window_; }
 
   // Checks the steps against the plan's limits. Allocates nothing.
-  void assign(std::span<const SequenceStep> steps, int64_t page_count);
+  void assign(std::span<const SequenceStep> steps, const StatePools& pools);
 
-  std::span<const BatchRow> rows(int64_t axis) const {
-    return axis == wanted_axis ? wanted_ : tokens_;
-  }
+  std::span<const BatchRow> rows(int64_t axis) const;
+  std::span<const SequenceRows> sequences() const { return sequences_; }
 
  private:
-  void check(const SequenceStep& step, int64_t page_count) const;
+  void check(const SequenceStep& step, const StatePools& pools) const;
+  void add_rows(std::vector<BatchRow>& rows, const BatchRow& first,
+                std::span<const Token> tokens) const;
 
   int64_t max_tokens_;
+  int64_t window_;
   std::vector<BatchRow> tokens_;
   std::vector<BatchRow> wanted_;
+  std::vector<BatchRow> source_;
+  std::vector<SequenceRows> sequences_;
 };
 
 }  // namespace burro::cpu

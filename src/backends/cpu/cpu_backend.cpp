@@ -21,15 +21,21 @@ constexpr int64_t head_rows = 64;
 // Up to this many tokens, a run waits for memory rather than for arithmetic.
 constexpr int64_t most_decode_tokens = 4;
 
-// The ragged axis that a node works along.
-int64_t axis_of(const Graph& graph, const Node& node) {
-  return node.outputs.empty() ? token_axis : graph.values[node.outputs.front()].shape.front();
+// Each sequence has a slot for its state, and one to save it in.
+constexpr int64_t slots_per_sequence = 2;
+
+int64_t longest_window(const Graph& graph) {
+  int64_t longest = 0;
+  for (const CacheShape& cache : graph.caches) {
+    longest = std::max(longest, cache.window);
+  }
+  return longest;
 }
 
 // The head is the last product and what follows it, as long as all that works on wanted rows.
 size_t find_head(const Graph& graph) {
   size_t first = graph.nodes.size();
-  while (first > 0 && axis_of(graph, graph.nodes[first - 1]) == wanted_axis) {
+  while (first > 0 && graph.axis_of(graph.nodes[first - 1]) == wanted_axis) {
     --first;
     if (std::holds_alternative<ops::Linear>(graph.nodes[first].op)) {
       break;
@@ -51,31 +57,38 @@ class CpuPlan final : public Plan {
             .team = team,
             .tuning = tuning,
             .precise = options.precise,
-            .batch = Batch(max_batch_tokens_),
+            .pools = pools_,
+            .batch = Batch(max_batch_tokens_, longest_window(graph_)),
             .workspace = Workspace(graph_, max_batch_tokens_, first_head_node_, head_rows),
             .cache = KvCache(graph_.caches, options.precise ? ElementType::f32 : options.cache_type,
-                             kernels),
+                             kernels, pools_),
         } {
     for (const Node& node : graph_.nodes) {
+      axes_.push_back(graph_.axis_of(node));
       steps_.push_back(
           std::visit([&](const auto& op) { return make_step(machine_, node, op); }, node.op));
     }
-    machine_.cache.reserve(pages_that_fit(options));
+    reserve_state(options);
     machine_.workspace.allocate_scratch(team.size());
     machine_.weights.load(team);
   }
 
   int64_t max_batch_tokens() const override { return max_batch_tokens_; }
-  int64_t page_count() const override { return machine_.cache.page_count(); }
-  std::span<std::byte> page_memory(PageId page) override { return machine_.cache.page(page); }
+  int64_t window() const override { return machine_.batch.window(); }
+  int64_t capacity(StateKind kind) const override { return pools_[kind].count(); }
+  std::span<std::byte> memory(StateKind kind, StateId id) override {
+    return pools_[kind].piece(id);
+  }
 
   void run(std::span<const SequenceStep> batch, RowReceiver receive) override {
-    machine_.batch.assign(batch, page_count());
-    const bool is_decode = std::ssize(machine_.batch.rows(token_axis)) <= most_decode_tokens;
+    machine_.batch.assign(batch, pools_);
+    clear_slots_of_new_sequences(batch);
+    const bool is_decode =
+        machine_.batch.rows(token_axis).size() + machine_.batch.rows(source_axis).size() <=
+        most_decode_tokens;
     machine_.team.use(is_decode ? machine_.tuning.decode_threads : machine_.tuning.prefill_threads);
     for (size_t node = 0; node < first_head_node_; ++node) {
-      const std::span<const BatchRow> rows =
-          machine_.batch.rows(axis_of(graph_, graph_.nodes[node]));
+      const std::span<const BatchRow> rows = machine_.batch.rows(axes_[node]);
       if (!rows.empty()) {
         run_step(node, {rows, 0, std::ssize(rows)});
       }
@@ -101,18 +114,38 @@ class CpuPlan final : public Plan {
     }
   }
 
-  int64_t pages_that_fit(const PlanOptions& options) const {
+  // Only the pages grow with the context, so they get what the rest leaves.
+  void reserve_state(const PlanOptions& options) {
+    StatePool& slots = pools_[StateKind::slot];
+    StatePool& window_pages = pools_[StateKind::window_page];
+    const int64_t slot_count = slots.piece_bytes() > 0 ? slots_per_sequence * options.sequences : 0;
+    const int64_t window_page_count = std::min(
+        options.page_count, options.sequences * most_window_pages(window(), max_batch_tokens_));
     const int64_t weights = machine_.weights.bytes();
-    const int64_t scratch = machine_.workspace.bytes(machine_.team.size());
-    const int64_t page = machine_.cache.page_bytes();
-    const int64_t left = options.memory_bytes - weights - scratch;
+    const int64_t fixed = machine_.workspace.bytes(machine_.team.size()) +
+                          slot_count * slots.piece_bytes() +
+                          window_page_count * window_pages.piece_bytes();
+    const int64_t page = pools_[StateKind::page].piece_bytes();
+    const int64_t left = options.memory_bytes - weights - fixed;
     if (left < page) {
       fail(
           "the model needs {} for weights and {} to work in, but the memory budget is {}; free "
           "some memory, raise --memory, or use a smaller quantization",
-          format_bytes(weights), format_bytes(scratch + page), format_bytes(options.memory_bytes));
+          format_bytes(weights), format_bytes(fixed + page), format_bytes(options.memory_bytes));
     }
-    return page == 0 ? options.page_count : std::min(options.page_count, left / page);
+    slots.reserve(slot_count);
+    window_pages.reserve(window() > 0 ? window_page_count : 0);
+    pools_[StateKind::page].reserve(page == 0 ? options.page_count
+                                              : std::min(options.page_count, left / page));
+  }
+
+  void clear_slots_of_new_sequences(std::span<const SequenceStep> batch) const {
+    const StatePool& slots = pools_[StateKind::slot];
+    for (const SequenceStep& step : batch) {
+      if (step.start == 0 && slots.has(step.slot)) {
+        std::ranges::fill(slots.piece(step.slot), std::byte{0});
+      }
+    }
   }
 
   void run_head(const Rows& rows, RowReceiver receive) {
@@ -129,8 +162,10 @@ class CpuPlan final : public Plan {
   Graph graph_;
   int64_t max_batch_tokens_;
   size_t first_head_node_;
+  StatePools pools_;
   Machine machine_;
   std::vector<StepPointer> steps_;
+  std::vector<int64_t> axes_;  // by step
   std::optional<Profiler> profiler_;
 };
 

@@ -51,6 +51,7 @@ struct Epilogue {
   Activation activation;
   const float* up_sums;
   const float* up_bias;
+  Activation up_activation;
   const float* residual;
   float* output;
   int64_t stride;  // floats between tokens, in `residual` and in `output`
@@ -61,9 +62,46 @@ struct NormSettings {
   NormKind kind;
   float epsilon;
   int64_t size;
-  const float* weight;
-  const float* bias;  // may be null
+  const float* weight;  // may be null
+  const float* bias;    // may be null
 };
+
+struct ConvolutionSettings {
+  const float* weights;  // [taps][width]
+  const float* bias;     // may be null
+  int taps;
+  int64_t width;
+  Activation activation;
+};
+
+struct FloatRows {
+  const float* first;
+  int64_t stride;  // floats
+};
+
+constexpr int scan_columns = 32;
+
+// ops::GatedScan without and with its correction, ops::SelectiveScan and ops::WkvScan.
+enum class ScanRule { gated, delta, selective, wkv };
+
+// Some columns of one head's state, and the tokens that pass through them. The operands start at
+// the tile's own elements.
+struct ScanTile {
+  float* state;  // [key_size][scan_columns]
+  int64_t key_size;
+  int columns;  // those in use
+  int token_count;
+  FloatRows queries;
+  FloatRows keys;
+  FloatRows values;
+  FloatRows decays;     // for the selective scan its rates, by key element and scan_columns wide
+  FloatRows strengths;  // for the selective scan its steps
+  FloatRows erased;
+  float* outputs;
+  int64_t output_stride;
+};
+
+using ScanKernel = void (*)(const ScanTile& tile);
 
 // Attention cuts positions into spans of this fixed length, in prefill and decode alike.
 constexpr int span_pages = 4;
@@ -77,13 +115,18 @@ constexpr int score_stride = span_positions + panel_rows;
 // 8-bit cache, each is followed by a float scale for every position.
 struct AttentionSpan {
   const float* queries;  // [row_count][key_size], scaled
-  const int* visible;    // positions of the span that each row sees: at least 1, never decreasing
+  // Each row sees the span's positions from its begin up to its end: at least one. Neither ever
+  // decreases, and no position between the first begin and the last end is seen by no row.
+  const int* begins;
+  const int* ends;
   int row_count;
   int64_t key_size;
   int64_t value_panels;
   const std::byte* keys[span_pages + 1];  // the extra entry is what will be read after this span
   const std::byte* values[span_pages];
-  float* scores;  // scratch: [row_count][score_stride]
+  float cap;            // 0 for none
+  const float* biases;  // null, or [row_count][score_stride]
+  float* scores;        // scratch: [row_count][score_stride]
 
   // The results, for each row.
   float* maxima;   // the highest score
@@ -108,8 +151,12 @@ struct Kernels {
   void (*rotate)(Pairing pairing, const float* table, int64_t pairs, const float* input,
                  float* output);
 
-  // Works in whole vectors too.
+  ScanKernel (*scan)(ScanRule rule);
+
+  // These work in whole vectors too.
   void (*activate)(Activation activation, const float* input, int64_t count, float* output);
+  void (*soft_cap)(float cap, const float* input, int64_t count, float* output);
+  void (*convolve)(const ConvolutionSettings& settings, const float* const* inputs, float* output);
 
   // For finding the machine's limits. The first reads bundle_panels streams that lie end to end;
   // the others return how many products they made.

@@ -33,30 +33,31 @@ void scatter(bool is_key, const std::byte* encoded, int64_t size, int slot, std:
 
 }  // namespace
 
-KvCache::KvCache(const std::vector<CacheShape>& shapes, ElementType type, const Kernels& kernels)
+KvCache::KvCache(const std::vector<CacheShape>& shapes, ElementType type, const Kernels& kernels,
+                 StatePools& pools)
     : type_(type), encode_(kernels.cache_encoder(type)) {
   const int64_t scale_bytes = type == ElementType::i8 ? page_tokens * sizeof(float) : 0;
   for (const CacheShape& shape : shapes) {
     const int64_t key_bytes = panel_bytes_for(shape.key_size) + scale_bytes;
     const int64_t value_bytes =
         panel_bytes_for(round_up(shape.value_size, panel_rows)) + scale_bytes;
-    layouts_.push_back({shape, page_bytes_, key_bytes, key_bytes + value_bytes});
-    page_bytes_ += shape.heads * (key_bytes + value_bytes);
+    const int64_t head_bytes = key_bytes + value_bytes;
+    StatePool& pool = pools[shape.window > 0 ? StateKind::window_page : StateKind::page];
+    layouts_.push_back({shape, &pool, pool.claim(shape.heads * head_bytes), key_bytes, head_bytes});
   }
 }
 
-void KvCache::reserve(int64_t page_count) {
-  memory_ = Region(page_count * page_bytes_);
-  page_count_ = page_count;
-}
-
-std::span<std::byte> KvCache::page(PageId id) const {
-  return {memory_.data() + id * page_bytes_, static_cast<size_t>(page_bytes_)};
+std::span<const PageId> KvCache::table(const SequenceStep& step, CacheId cache,
+                                       bool is_source) const {
+  if (is_source) {
+    return step.source.pages;
+  }
+  return layouts_[cache].shape.window > 0 ? step.window_pages : step.pages;
 }
 
 std::byte* KvCache::keys(PageId id, CacheId cache, int64_t head) const {
   const Layout& layout = layouts_[cache];
-  return page(id).data() + layout.offset + head * layout.head_bytes;
+  return layout.pool->piece(id).data() + layout.offset + head * layout.head_bytes;
 }
 
 std::byte* KvCache::values(PageId id, CacheId cache, int64_t head) const {

@@ -6,26 +6,25 @@
 #include <vector>
 
 #include "backends/cpu/kernels.hpp"
+#include "backends/cpu/state_pools.hpp"
 #include "graph/graph.hpp"
 #include "graph/plan.hpp"
-#include "platform/region.hpp"
 
 namespace burro::cpu {
 
-// The pages of attention state. Each holds, for every cache and head in turn, the keys and then the
-// values of its positions, as the panels that AttentionSpan describes.
+// The layout of attention state. A page holds, for every cache and head in turn, the keys and then
+// the values of its positions, as the panels that AttentionSpan describes.
 class KvCache {
  public:
   // `type` is F32, F16 or I8.
-  KvCache(const std::vector<CacheShape>& shapes, ElementType type, const Kernels& kernels);
+  KvCache(const std::vector<CacheShape>& shapes, ElementType type, const Kernels& kernels,
+          StatePools& pools);
 
   ElementType type() const { return type_; }
-  int64_t page_bytes() const { return page_bytes_; }
-  int64_t page_count() const { return page_count_; }
 
-  void reserve(int64_t page_count);
+  // The page table that one of a step's caches uses, for the step's own tokens or its source's.
+  std::span<const PageId> table(const SequenceStep& step, CacheId cache, bool is_source) const;
 
-  std::span<std::byte> page(PageId id) const;
   std::byte* keys(PageId id, CacheId cache, int64_t head) const;
   std::byte* values(PageId id, CacheId cache, int64_t head) const;
 
@@ -42,6 +41,7 @@ class KvCache {
  private:
   struct Layout {
     CacheShape shape;
+    const StatePool* pool;
     int64_t offset;
     int64_t key_bytes;
     int64_t head_bytes;
@@ -54,9 +54,6 @@ class KvCache {
   ElementType type_;
   CacheEncoder encode_;
   std::vector<Layout> layouts_;
-  int64_t page_bytes_ = 0;
-  int64_t page_count_ = 0;
-  Region memory_;
 };
 
 }  // namespace burro::cpu

@@ -1,7 +1,6 @@
 #include "backends/cpu/weight_store.hpp"
 
-#include "backends/cpu/panel_layout.hpp"
-#include "base/arithmetic.hpp"
+#include "backends/cpu/kernels.hpp"
 #include "base/progress.hpp"
 
 namespace burro::cpu {
@@ -22,7 +21,7 @@ const float* WeightStore::vector(const Graph& graph, ValueId id) {
   if (floats.empty()) {
     const Weight& weight = graph.constant(id);
     floats = weight.to_floats();
-    floats.resize(round_up(std::ssize(floats), panel_rows));
+    floats.resize(floats.size() + scan_columns);
     weight.release_rows(0, weight.rows());
   }
   return floats.data();

@@ -17,7 +17,7 @@ class WeightStore {
  public:
   const PackedMatrix& matrix(const Graph& graph, ValueId weight, ValueId up_weight = no_value);
 
-  // Floats, padded with zeros to whole panels. Null for no_value.
+  // Floats, followed by zeros for kernels to run into. Null for no_value.
   const float* vector(const Graph& graph, ValueId id);
 
   int64_t bytes() const;

@@ -22,6 +22,8 @@ struct Buffer {
   // The head's values hold one group of rows at a time, so row numbers wrap around.
   int64_t capacity = 1;
 
+  int64_t float_stride() const { return stride / static_cast<int64_t>(sizeof(float)); }
+
   template <class Element = float>
   Element* row(int64_t index) const {
     return reinterpret_cast<Element*>(data + index % capacity * stride);

@@ -39,7 +39,9 @@ void logits_command(Options& options) {
                .help = "Token ids, such as 1,2,3",
                .set = [&](const std::string& text) { tokens = parse_tokens(text); },
                .required = true});
-  options.text("-o,--output", "FILE", output, "The .npy file: float32 [tokens, vocabulary]")
+  options
+      .text("-o,--output", "FILE", output,
+            "The .npy file: float32 [tokens, vocabulary], or hidden states")
       .required = true;
   options.integer("--chunk", chunk, 1, INT32_MAX, "Feed N tokens at a time (default: all)");
   add_engine_options(options, model_options);
@@ -50,7 +52,10 @@ void logits_command(Options& options) {
   engine.check_fits("the input", std::ssize(tokens));
   engine.check_in_vocabulary(tokens);
   Sequence sequence = engine.new_sequence();
-  NpyWriter writer(output, {std::ssize(tokens), engine.vocabulary_size()});
+  if (engine.decoder_start()) {
+    sequence.restart_with_source(tokens);
+  }
+  NpyWriter writer(output, {std::ssize(tokens), engine.row_size()});
   const auto write_row = [&](int, int64_t, std::span<const float> row) { writer.write(row); };
   for (size_t begin = 0; begin < tokens.size(); begin += chunk) {
     const auto part = std::span(tokens).subspan(begin, std::min(chunk, tokens.size() - begin));

@@ -52,23 +52,22 @@ struct Candidates {
 Candidates find_candidates(const Graph& graph) {
   Candidates found;
   std::map<ValueId, ValueId> weight_behind;
-  ValueId tokens = no_value;
   for (const Node& node : graph.nodes) {
-    const auto* gather = std::get_if<ops::Gather>(&node.op);
     const auto* product = std::get_if<ops::MatMul>(&node.op);
     if (product != nullptr && graph.constant(product->weight).rows() > 1) {
       found.weights.insert(product->weight);
       found.head = product->weight;
       weight_behind[node.outputs.front()] = product->weight;
+    } else if (const auto* by_head = std::get_if<ops::MatMulByHead>(&node.op)) {
+      found.weights.insert(by_head->weight);
     } else if (const auto* experts = std::get_if<ops::Experts>(&node.op)) {
       found.weights.insert({experts->gate, experts->up, experts->down});
+    } else if (const auto* bias = std::get_if<ops::Add>(&node.op)) {
+      weight_behind[node.outputs.front()] =
+          weight_behind.try_emplace(bias->left, no_value).first->second;
     } else if (const auto* route = std::get_if<ops::Route>(&node.op)) {
       // A router is tiny, and its rounding would flip choices.
       found.weights.erase(weight_behind.try_emplace(route->logits, no_value).first->second);
-    } else if (std::holds_alternative<ops::Tokens>(node.op)) {
-      tokens = node.outputs.front();
-    } else if (gather != nullptr && gather->indices == tokens) {
-      found.weights.insert(gather->table);
     }
   }
   return found;

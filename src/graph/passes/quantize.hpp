@@ -4,7 +4,7 @@
 
 namespace burro {
 
-// Gives the token embedding and every product's weight the type `type`, lazily: rows are rounded as
+// Gives every product's weight the type `type`, lazily: rows are rounded as
 // a back end loads them. The output head keeps at least 6 bits, and rows that are not whole blocks
 // take the nearest type that fits. Fails if a weight is quantized already.
 void quantize_weights(Graph& graph, ElementType type);

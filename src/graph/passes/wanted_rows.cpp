@@ -7,23 +7,27 @@
 namespace burro {
 namespace {
 
-// A node without outputs exists for the state that it writes, which later tokens read.
-bool needs_every_token(const Node& node, const std::vector<bool>& feeds_state) {
-  return node.outputs.empty() ||
-         std::ranges::any_of(node.outputs, [&](ValueId output) { return feeds_state[output]; });
+bool needs_every_token(const Node& node, const std::vector<bool>& read_by_others) {
+  return keeps_state(node.op) ||
+         std::ranges::any_of(node.outputs, [&](ValueId output) { return read_by_others[output]; });
 }
 
-std::vector<bool> values_that_feed_state(const Graph& graph) {
-  std::vector<bool> feeds_state(graph.values.size());
+bool is_pool(const Node& node) {
+  return std::holds_alternative<ops::Pool>(node.op);
+}
+
+// The values of which a token's row matters to other tokens.
+std::vector<bool> values_read_by_others(const Graph& graph) {
+  std::vector<bool> read_by_others(graph.values.size());
   for (size_t left = graph.nodes.size(); left > 0; --left) {
     const Node& node = graph.nodes[left - 1];
-    if (needs_every_token(node, feeds_state)) {
+    if (is_pool(node) || needs_every_token(node, read_by_others)) {
       for (const ValueId input : inputs_of(node.op)) {
-        feeds_state[input] = true;
+        read_by_others[input] = true;
       }
     }
   }
-  return feeds_state;
+  return read_by_others;
 }
 
 class Narrower {
@@ -47,7 +51,7 @@ class Narrower {
 
   void narrow(Node& node) {
     for (ValueId* operand : operands_of(node.op)) {
-      *operand = wanted(*operand);
+      *operand = is_pool(node) ? *operand : wanted(*operand);
     }
     for (const ValueId output : node.outputs) {
       graph_.values[output].shape.front() = wanted_axis;
@@ -62,10 +66,10 @@ class Narrower {
 }  // namespace
 
 void narrow_to_wanted_rows(Graph& graph) {
-  const std::vector<bool> feeds_state = values_that_feed_state(graph);
+  const std::vector<bool> read_by_others = values_read_by_others(graph);
   Narrower narrower(graph);
   for (Node& node : std::exchange(graph.nodes, {})) {
-    if (!needs_every_token(node, feeds_state)) {
+    if (!needs_every_token(node, read_by_others)) {
       narrower.narrow(node);
     }
     graph.nodes.push_back(std::move(node));

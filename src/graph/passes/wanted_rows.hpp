@@ -4,7 +4,7 @@
 
 namespace burro {
 
-// Moves every node that no cache depends on to the wanted axis, so that it skips the tokens whose
+// Moves every node that no state depends on to the wanted axis, so that it skips the tokens whose
 // output nobody asked for. In a decoder that is the head and most of the last layer.
 void narrow_to_wanted_rows(Graph& graph);
 

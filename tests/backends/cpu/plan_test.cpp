@@ -10,6 +10,7 @@
 #include "graph/builder.hpp"
 #include "graph/passes/quantize.hpp"
 #include "graph/reference.hpp"
+#include "mixer_graphs.hpp"
 #include "models/registry.hpp"
 #include "support/errors.hpp"
 #include "support/rows.hpp"
@@ -50,14 +51,17 @@ using testing::FloatRows;
 using testing::random_tokens;
 using testing::random_weight;
 using testing::run_sequence;
+using testing::same_bits;
+using testing::SequenceState;
 using testing::TinyShape;
 using testing::worst_error;
 
 constexpr int64_t vocabulary = TinyShape().vocabulary;
 constexpr int64_t pages = 32;
-constexpr PlanOptions fast{.page_count = pages};
-constexpr PlanOptions precise{.precise = true, .page_count = pages};
-constexpr PlanOptions byte_cache{.cache_type = ElementType::i8, .page_count = pages};
+constexpr PlanOptions fast{.page_count = pages, .sequences = 3};
+constexpr PlanOptions precise{.precise = true, .page_count = pages, .sequences = 3};
+constexpr PlanOptions byte_cache{
+    .cache_type = ElementType::i8, .page_count = pages, .sequences = 3};
 
 Graph llama_graph(const TinyShape& shape, ElementType type = ElementType::f32) {
   Graph graph = describe_model(testing::tiny_llama(shape)).graph;
@@ -76,13 +80,6 @@ struct Compiled {
   std::unique_ptr<Backend> backend;
   std::unique_ptr<Plan> plan;
 };
-
-bool same_bits(const FloatRows& left, const FloatRows& right) {
-  return std::ranges::equal(left, right, [](const auto& first, const auto& second) {
-    return first.size() == second.size() && !std::isnan(first[0]) &&
-           std::memcmp(first.data(), second.data(), first.size() * sizeof(float)) == 0;
-  });
-}
 
 class PlanTest : public ::testing::TestWithParam<std::string_view> {
  protected:
@@ -130,6 +127,13 @@ TEST_P(PlanTest, AgreesWithTheReferenceOnExperts) {
   }
 }
 
+TEST_P(PlanTest, AgreesWithTheReferenceOnEveryKindOfMixer) {
+  for (const auto& [name, graph] : testing::mixer_graphs(vocabulary)) {
+    EXPECT_LT(error_of(graph, 300, precise), 2e-5) << name;
+    EXPECT_LT(error_of(graph, 300, byte_cache), 5e-2) << name;
+  }
+}
+
 // Every expert is chosen, so that rounding cannot flip a choice.
 TEST_P(PlanTest, RunsAGateAndAnUpMatrixOfDifferentTypes) {
   for (const int64_t experts : {0, 4}) {
@@ -153,7 +157,7 @@ TEST_P(PlanTest, RunsOpsThatAreNotFused) {
   const ValueId rows = builder.gather(constant("table", {vocabulary, 36}), builder.tokens());
   const ValueId table = builder.rotation_table({builder.positions(), constant("turns", {4}), 1.5F});
   ValueId value = builder.norm(
-      {rows, constant("weight", {12}), constant("bias", {12}), NormKind::layer, 1e-3F});
+      {rows, constant("weight", {12}), constant("bias", {12}), NormKind::layer, 1e-3F, 12});
   value = builder.rope({value, table, 12, Pairing::halves});
   value = builder.multiply(builder.activate(value, Activation::gelu_tanh), rows);
   value = builder.add(builder.multiply(value, constant("scale", {36})), rows);
@@ -162,23 +166,23 @@ TEST_P(PlanTest, RunsOpsThatAreNotFused) {
   EXPECT_LT(error_of(builder.finish(value), 100, fast), 2e-5);
 }
 
-// Three sequences of different lengths and paces in each run, on shuffled pages full of NaN.
+// Three sequences of different lengths and paces in each run, on state that is full of NaN.
 std::vector<FloatRows> run_together(Plan& plan, const std::vector<std::vector<Token>>& texts) {
-  std::vector<PageId> shuffled(pages);
-  std::iota(shuffled.begin(), shuffled.end(), 0);
-  std::shuffle(shuffled.begin(), shuffled.end(), std::mt19937(1));
-  for (const PageId page : shuffled) {
-    std::ranges::fill(plan.page_memory(page), std::byte{0xFF});
+  for (const StateKind kind : {StateKind::page, StateKind::window_page, StateKind::slot}) {
+    for (StateId id = 0; id < plan.capacity(kind); ++id) {
+      std::ranges::fill(plan.memory(kind, id), std::byte{0xFF});
+    }
   }
   const std::array<int64_t, 3> paces{150, 1, 37};
+  std::vector<SequenceState> states;
+  for (size_t text = 0; text < texts.size(); ++text) {
+    states.emplace_back(plan, texts[text], text, texts.size());
+  }
   std::vector<FloatRows> rows(texts.size());
-  while (!std::ranges::equal(rows, texts, {}, std::ranges::size, std::ranges::size)) {
+  while (!std::ranges::all_of(states, &SequenceState::is_done)) {
     std::vector<SequenceStep> batch;
     for (size_t text = 0; text < texts.size(); ++text) {
-      const int64_t start = std::ssize(rows[text]);
-      const int64_t count = std::min(paces[text], std::ssize(texts[text]) - start);
-      batch.push_back({std::span(texts[text]).subspan(start, count), start,
-                       std::span(shuffled).subspan(text * pages / texts.size()), count});
+      batch.push_back(states[text].next(paces[text]));
     }
     plan.run(batch, [&](int sequence, int64_t /*index*/, std::span<const float> row) {
       rows[sequence].emplace_back(row.begin(), row.end());
@@ -215,6 +219,13 @@ TEST_P(PlanTest, GivesTheSameBitsForAnyThreadsChunksNeighboursAndPages) {
   expect_the_same_bits(GetParam(), llama_graph({}, ElementType::q4_0), precise);
   expect_the_same_bits(GetParam(), llama_graph(ungrouped), byte_cache);
   expect_the_same_bits(GetParam(), llama_graph({.experts = 6}, ElementType::q4_0), fast);
+}
+
+TEST_P(PlanTest, GivesTheSameBitsInEveryKindOfMixer) {
+  for (const auto& [name, graph] : testing::mixer_graphs(vocabulary)) {
+    SCOPED_TRACE(name);
+    expect_the_same_bits(GetParam(), graph, fast);
+  }
 }
 
 TEST_P(PlanTest, ADecodeStepSharedBySpansGivesTheBitsOfOneThread) {
@@ -257,21 +268,25 @@ TEST_P(PlanTest, DeliversOnlyTheWantedRowsWithTheSameBits) {
 }
 
 TEST_P(PlanTest, ARunAllocatesNothing) {
-  const Compiled compiled(GetParam(), llama_graph({.experts = 4}, ElementType::q4_0), 2);
+  std::map<std::string, Graph> graphs = testing::mixer_graphs(vocabulary);
+  graphs["llama"] = llama_graph({.experts = 4}, ElementType::q4_0);
   const std::vector<Token> tokens = random_tokens("text", 70, vocabulary);
-  const std::array<PageId, 2> table{0, 1};
-  const SequenceStep prefill{std::span(tokens).first(69), 0, table, 1};
-  const SequenceStep decode{std::span(tokens).last(1), 69, table, 1};
-  int rows = 0;
-  const auto count = [&](int /*sequence*/, int64_t /*index*/, std::span<const float> /*row*/) {
-    ++rows;
-  };
-  const int64_t before = allocations;
-  compiled.plan->run({&prefill, 1}, count);
-  compiled.plan->run({&decode, 1}, count);
-  EXPECT_EQ(allocations, before);
-  EXPECT_GT(before, 0);
-  EXPECT_EQ(rows, 2);
+  for (const auto& [name, graph] : graphs) {
+    const Compiled compiled(GetParam(), graph, 2);
+    SequenceState state(*compiled.plan, tokens);
+    const SequenceStep prefill = state.next(69);
+    const SequenceStep decode = state.next(1);
+    int rows = 0;
+    const auto count = [&](int /*sequence*/, int64_t /*index*/, std::span<const float> /*row*/) {
+      ++rows;
+    };
+    const int64_t before = allocations;
+    compiled.plan->run({&prefill, 1}, count);
+    compiled.plan->run({&decode, 1}, count);
+    EXPECT_EQ(allocations, before) << name;
+    EXPECT_GT(before, 0);
+    EXPECT_EQ(rows, 70);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, PlanTest, ::testing::ValuesIn(cpu::supported_instruction_sets()),
@@ -292,6 +307,15 @@ TEST(Plan, RefusesABatchThatDoesNotFit) {
   EXPECT_THAT(running(std::vector<Token>(513), std::vector<PageId>(9)), fails_with("512 tokens"));
 }
 
+TEST(Plan, KeepsOnlyTheWindowOfAWindowLayer) {
+  const Compiled compiled(cpu::chosen_instruction_set(),
+                          testing::mixer_graphs(vocabulary).at("window"), 1,
+                          {.page_count = 1 << 20, .memory_bytes = 8 << 20});
+  EXPECT_EQ(compiled.plan->capacity(StateKind::page), 1 << 20);
+  EXPECT_THAT(compiled.plan->memory(StateKind::page, 0), ::testing::IsEmpty());
+  EXPECT_LT(compiled.plan->capacity(StateKind::window_page), 20);
+}
+
 TEST(Plan, KeepsWithinTheMemoryBudget) {
   ThreadTeam team(1);
   const auto compile = [&](int64_t bytes) {
@@ -300,7 +324,8 @@ TEST(Plan, KeepsWithinTheMemoryBudget) {
   };
   constexpr int64_t budget = 8 << 20;
   const auto plan = compile(budget);
-  const int64_t state = plan->page_count() * std::ssize(plan->page_memory(0));
+  const int64_t state =
+      plan->capacity(StateKind::page) * std::ssize(plan->memory(StateKind::page, 0));
   EXPECT_LT(state, budget);
   EXPECT_GT(state, budget / 2);
   EXPECT_THAT([&] { compile(100 << 10); }, fails_with("memory budget is 100.0 KiB"));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "backends/cpu/kernels/vectors.hpp"
-#include "graph/ops.hpp"
 
 namespace burro::cpu::BURRO_ISA {
 
@@ -68,6 +67,17 @@ ALWAYS_INLINE ByteScale byte_scale(const float* values, int64_t count) {
   return {largest / largest_input, largest > too_small_to_invert ? largest_input / largest : 0};
 }
 
+// The highest power's term comes first.
+template <int Count>
+ALWAYS_INLINE Floats polynomial(const float (&terms)[Count], Floats x) {
+  Floats sum = broadcast(terms[0]);
+  UNROLLED
+  for (int term = 1; term < Count; ++term) {
+    sum = multiply_add(sum, x, broadcast(terms[term]));
+  }
+  return sum;
+}
+
 // e^x = 2^n * e^r with |r| <= ln(2) / 2, within 3e-7. It levels off beyond |x| = 87; a NaN stays.
 inline Floats exponential(Floats x) {
   constexpr float limit = 87;
@@ -81,35 +91,8 @@ inline Floats exponential(Floats x) {
   const Floats n = shifted - rounding_constant;
   Floats r = multiply_add(n, broadcast(-ln2_high), x);
   r = multiply_add(n, broadcast(-ln2_low), r);
-  Floats series = broadcast(taylor[0]);
-  UNROLLED
-  for (unsigned term = 1; term < sizeof taylor / sizeof(float); ++term) {
-    series = multiply_add(series, r, broadcast(taylor[term]));
-  }
-  return series * Floats((Ints(shifted) << float_mantissa_bits) + Ints(broadcast(1.0F)));
-}
-
-// x * sigmoid(argument)
-inline Floats times_sigmoid(Floats x, Floats argument) {
-  return x / (1.0F + exponential(-argument));
-}
-
-inline Floats activated(Floats x, Activation activation) {
-  // (1 + tanh(u)) / 2 is sigmoid(2u), and GELU's u is sqrt(2 / pi) * (x + 0.044715 x^3).
-  constexpr float gelu_linear = 1.59576912F;
-  constexpr float gelu_cubic = gelu_linear * 0.044715F;
-  switch (activation) {
-    case Activation::silu:
-      return times_sigmoid(x, x);
-    case Activation::gelu_tanh:
-      return times_sigmoid(x,
-                           x * multiply_add(x * x, broadcast(gelu_cubic), broadcast(gelu_linear)));
-    case Activation::sigmoid:
-      return times_sigmoid(broadcast(1.0F), x);
-    case Activation::identity:
-      break;
-  }
-  return x;
+  return polynomial(taylor, r) *
+         Floats((Ints(shifted) << float_mantissa_bits) + Ints(broadcast(1.0F)));
 }
 
 }  // namespace burro::cpu::BURRO_ISA

@@ -65,7 +65,7 @@ class AttentionStep final : public Step {
   int64_t most_spans(const Rows& rows) const {
     int64_t most = 0;
     for (int64_t tile = 0; tile < std::ssize(tiles_); ++tile) {
-      most = std::max(most, task(rows, tile).span_count());
+      most = std::max(most, attention_.spans(task(rows, tile)).size());
     }
     return most;
   }
@@ -82,8 +82,9 @@ class AttentionStep final : public Step {
       const int64_t count = std::min(wave_spans, spans - first);
       machine_.team.for_each(tasks * count, [&](int64_t index, int thread) {
         const HeadTask head = task(rows, index / count);
-        if (const int64_t span = first + index % count; span < head.span_count()) {
-          attention_.attend_span(head, span, partial(index / count, span - first), thread);
+        const Extent own = attention_.spans(head);
+        if (const int64_t span = own.begin + first + index % count; span < own.end) {
+          attention_.attend_span(head, span, partial(index / count, index % count), thread);
         }
       });
       machine_.team.for_each(tasks, [&](int64_t index, int /*thread*/) {
@@ -92,12 +93,14 @@ class AttentionStep final : public Step {
     }
   }
 
-  void merge_wave(const HeadTask& head, int64_t index, int64_t first_span) const {
+  void merge_wave(const HeadTask& head, int64_t index, int64_t spans_done) const {
     const Partial merged = partial(index, wave_spans);
-    if (first_span == 0) {
+    if (spans_done == 0) {
       attention_.start(head, merged);
     }
-    const int64_t end = std::min(first_span + wave_spans, head.span_count());
+    const Extent own = attention_.spans(head);
+    const int64_t first_span = own.begin + spans_done;
+    const int64_t end = std::min(first_span + wave_spans, own.end);
     for (int64_t span = first_span; span < end; ++span) {
       attention_.merge(head, span, partial(index, span - first_span), merged);
     }

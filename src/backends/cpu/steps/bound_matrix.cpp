@@ -10,10 +10,6 @@ ProductKernel kernel_for(const Machine& machine, ValueId weight) {
   return machine.precise ? kernels.precise : kernels.fast;
 }
 
-const float* advanced(const float* vector, int64_t count) {
-  return vector == nullptr ? nullptr : vector + count;
-}
-
 }  // namespace
 
 BoundMatrix::BoundMatrix(Machine& machine, ValueId weight, ValueId up_weight)
@@ -64,6 +60,7 @@ void BoundMatrix::multiply_and_finish(const Task& task, const Epilogue& parts) c
         .activation = parts.activation,
         .up_sums = advanced(up_sums, stream * panel_sums),
         .up_bias = advanced(parts.up_bias, column),
+        .up_activation = parts.up_activation,
         .residual = advanced(parts.residual, column),
         .output = parts.output + column,
         .stride = parts.stride,

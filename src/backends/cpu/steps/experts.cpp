@@ -20,7 +20,7 @@ constexpr int64_t outward_tasks_per_thread = 4;
 struct Inward {
   BoundMatrix matrix;
   PreparedInputs inputs;
-  Activation activation;
+  Epilogue parts;          // with the first expert's biases
   int64_t results_offset;  // in the shared scratch
 };
 
@@ -33,13 +33,19 @@ class ExpertsStep final : public Step {
         groups_(machine.graph.values[op.gate].shape.front(), machine.workspace.buffer(op.choices),
                 machine.workspace.buffer(op.shares)),
         down_(machine, op.down),
+        down_bias_(machine.weights.vector(machine.graph, op.down_bias)),
         inner_stride_(padded_stride(byte_size(ElementType::f32, down_.packed().columns()))),
         inner_inputs_(down_.place_inputs(0, groups_.capacity())) {
+    const float* gate_bias = machine.weights.vector(machine.graph, op.gate_bias);
+    const float* up_bias = machine.weights.vector(machine.graph, op.up_bias);
     if (machine.graph.values[op.gate].type == machine.graph.values[op.up].type) {
-      add_inward({machine, op.gate, op.up}, op.activation);
+      add_inward({machine, op.gate, op.up}, {.bias = gate_bias,
+                                             .activation = op.activation,
+                                             .up_bias = up_bias,
+                                             .up_activation = op.up_activation});
     } else {
-      add_inward({machine, op.gate}, op.activation);
-      add_inward({machine, op.up}, Activation::identity);
+      add_inward({machine, op.gate}, {.bias = gate_bias, .activation = op.activation});
+      add_inward({machine, op.up}, {.bias = up_bias, .activation = op.up_activation});
     }
   }
 
@@ -75,12 +81,12 @@ class ExpertsStep final : public Step {
   }
 
  private:
-  void add_inward(const BoundMatrix& matrix, Activation activation) {
+  void add_inward(const BoundMatrix& matrix, const Epilogue& parts) {
     const int64_t results_bytes = groups_.capacity() * inner_stride_;
     const int64_t offset =
         inwards_.empty() ? inner_inputs_.end : inwards_.back().results_offset + results_bytes;
     const PreparedInputs inputs = matrix.place_inputs(offset, groups_.capacity());
-    inwards_.push_back({matrix, inputs, activation, inputs.end});
+    inwards_.push_back({matrix, inputs, parts, inputs.end});
     machine_.workspace.need_shared_scratch(inputs.end + results_bytes);
   }
 
@@ -107,9 +113,12 @@ class ExpertsStep final : public Step {
       if (task % bundles == bundles - 1 && &group != &groups.back()) {
         inward.matrix.prefetch(0, groups[task / bundles + 1].expert);
       }
-      const Epilogue parts{.activation = inward.activation,
-                           .output = results(inward, group.first),
-                           .stride = inner_stride_ / static_cast<int64_t>(sizeof(float))};
+      const int64_t bias_offset = group.expert * inward.matrix.packed().rows();
+      Epilogue parts = inward.parts;
+      parts.bias = advanced(parts.bias, bias_offset);
+      parts.up_bias = advanced(parts.up_bias, bias_offset);
+      parts.output = results(inward, group.first);
+      parts.stride = inner_stride_ / static_cast<int64_t>(sizeof(float));
       inward.matrix.multiply_and_finish(
           {inward.inputs, group.first, group.count, task % bundles, group.expert, thread}, parts);
     });
@@ -158,11 +167,15 @@ class ExpertsStep final : public Step {
   void add_shares(const ExpertGroups::Group& group, int64_t bundle, int thread) const {
     const float* sums =
         down_.multiply({inner_inputs_, group.first, group.count, bundle, group.expert, thread});
+    const float* bias = advanced(down_bias_, group.expert * output_.width);
     for (int64_t token = 0; token < group.count; ++token) {
       const ExpertGroups::Slot slot = groups_.slot(group.first + token);
       float* row = output_.row(slot.row);
       for_each_panel(bundle, [&](int stream, int64_t column) {
         add_scaled(sums + (stream * group.count + token) * panel_rows, slot.share, row + column);
+        if (bias != nullptr) {
+          add_scaled(bias + column, slot.share, row + column);
+        }
       });
     }
   }
@@ -178,6 +191,7 @@ class ExpertsStep final : public Step {
   Buffer output_;
   ExpertGroups groups_;
   BoundMatrix down_;
+  const float* down_bias_;
   int64_t inner_stride_;
   PreparedInputs inner_inputs_;
   std::vector<Inward> inwards_;  // gate with up, or one each if their types differ

@@ -10,11 +10,6 @@ namespace {
 // About this many query rows make a task: their scores then stay in the first cache.
 constexpr int64_t target_task_rows = 24;
 
-// The first tokens of a task may lie before its last span.
-int64_t tokens_before(const HeadTask& task, int64_t span) {
-  return std::max<int64_t>(0, span * span_positions - task.tokens.front().position);
-}
-
 }  // namespace
 
 HeadAttention::HeadAttention(Machine& machine, const Node& node, const ops::Attention& op)
@@ -26,10 +21,17 @@ HeadAttention::HeadAttention(Machine& machine, const Node& node, const ops::Atte
       group_(queries_.width / (shape_.heads * shape_.key_size)),
       task_tokens_(std::max<int64_t>(1, target_task_rows / group_)),
       output_stride_(round_up(shape_.value_size, panel_rows)),
+      distance_biases_(machine.weights.vector(machine.graph, op.distance_biases)),
+      sinks_(machine.weights.vector(machine.graph, op.sinks)),
       kernel_(machine.kernels.attention(machine.cache.type())) {
-  const int64_t floats = padded_rows(task_tokens_) * (shape_.key_size + score_stride + 1);
+  const int64_t floats = padded_rows(task_tokens_) * (shape_.key_size + 2 * (score_stride + 1));
   machine.workspace.need_thread_scratch(byte_size(ElementType::f32, floats) +
                                         2 * partial_bytes(task_tokens_));
+}
+
+Extent HeadAttention::spans(const HeadTask& task) const {
+  return {seen_by(task.tokens.front()).begin / span_positions,
+          divide_rounding_up(seen_by(task.tokens.back()).end, span_positions)};
 }
 
 int64_t HeadAttention::partial_bytes(int64_t tokens) const {
@@ -45,7 +47,8 @@ void HeadAttention::attend(const HeadTask& task, int thread) const {
   const Scratch memory = scratch(thread);
   load_queries(task, memory);
   start(task, memory.merged);
-  for (int64_t span = 0; span < task.span_count(); ++span) {
+  const Extent all = spans(task);
+  for (int64_t span = all.begin; span < all.end; ++span) {
     run_kernel(task, span, memory.span, memory);
     merge(task, span, memory.span, memory.merged);
   }
@@ -54,8 +57,11 @@ void HeadAttention::attend(const HeadTask& task, int thread) const {
 
 void HeadAttention::start(const HeadTask& task, const Partial& merged) const {
   const int64_t rows = std::ssize(task.tokens) * group_;
-  std::fill_n(merged.maxima, rows, -std::numeric_limits<float>::infinity());
-  std::fill_n(merged.totals, rows, 0.0F);
+  for (int64_t row = 0; row < rows; ++row) {
+    merged.maxima[row] = sinks_ != nullptr ? sinks_[task.head * group_ + row % group_]
+                                           : -std::numeric_limits<float>::infinity();
+  }
+  std::fill_n(merged.totals, rows, sinks_ != nullptr ? 1.0F : 0.0F);
   std::fill_n(merged.outputs, rows * output_stride_, 0.0F);
 }
 
@@ -68,8 +74,8 @@ void HeadAttention::attend_span(const HeadTask& task, int64_t span, const Partia
 
 void HeadAttention::merge(const HeadTask& task, int64_t span, const Partial& result,
                           const Partial& merged) const {
-  for (int64_t row = tokens_before(task, span) * group_; row < std::ssize(task.tokens) * group_;
-       ++row) {
+  const Extent tokens = tokens_that_see(task, span);
+  for (int64_t row = tokens.begin * group_; row < tokens.end * group_; ++row) {
     const float highest = std::max(merged.maxima[row], result.maxima[row]);
     const float kept = std::exp(merged.maxima[row] - highest);
     const float added = std::exp(result.maxima[row] - highest);
@@ -95,7 +101,7 @@ Work HeadAttention::work(const Rows& rows) const {
   const int64_t position_elements = shape_.heads * (shape_.key_size + shape_.value_size);
   Work total;
   for (const BatchRow& row : rows.all.subspan(rows.first, rows.count)) {
-    const int64_t elements = (row.position + 1) * position_elements;
+    const int64_t elements = seen_by(row).size() * position_elements;
     const bool is_last = row.index + 1 == std::ssize(row.step->tokens);
     total.bytes += is_last ? byte_size(machine_.cache.type(), elements) : 0;
     total.products += elements * group_;
@@ -103,14 +109,39 @@ Work HeadAttention::work(const Rows& rows) const {
   return total;
 }
 
+Extent HeadAttention::seen_by(const BatchRow& token) const {
+  if (op_.reach == Reach::earlier) {
+    return {window_start(token.position, shape_.window), token.position + 1};
+  }
+  const SequenceStep& step = *token.step;
+  return {0, op_.reach == Reach::source ? std::ssize(step.source.tokens)
+                                        : step.start + std::ssize(step.tokens)};
+}
+
+// A task's first tokens may lie before a span, and the windows of its last ones after it.
+Extent HeadAttention::tokens_that_see(const HeadTask& task, int64_t span) const {
+  Extent tokens{0, std::ssize(task.tokens)};
+  while (seen_by(task.tokens[tokens.begin]).end <= span * span_positions) {
+    ++tokens.begin;
+  }
+  while (seen_by(task.tokens[tokens.end - 1]).begin >= (span + 1) * span_positions) {
+    --tokens.end;
+  }
+  return tokens;
+}
+
 HeadAttention::Scratch HeadAttention::scratch(int thread) const {
   std::byte* partials = machine_.workspace.thread_scratch(thread);
   auto* queries = reinterpret_cast<float*>(partials + 2 * partial_bytes(task_tokens_));
   float* scores = queries + padded_rows(task_tokens_) * shape_.key_size;
+  float* biases = scores + padded_rows(task_tokens_) * score_stride;
+  auto* begins = reinterpret_cast<int*>(biases + padded_rows(task_tokens_) * score_stride);
   return {
       .queries = queries,
       .scores = scores,
-      .visible = reinterpret_cast<int*>(scores + padded_rows(task_tokens_) * score_stride),
+      .biases = biases,
+      .begins = begins,
+      .ends = begins + padded_rows(task_tokens_),
       .span = partial_at(partials, task_tokens_),
       .merged = partial_at(partials + partial_bytes(task_tokens_), task_tokens_),
   };
@@ -125,35 +156,70 @@ void HeadAttention::load_queries(const HeadTask& task, const Scratch& memory) co
   }
 }
 
-void HeadAttention::run_kernel(const HeadTask& task, int64_t span, const Partial& result,
-                               const Scratch& memory) const {
-  const std::span<const BatchRow> tokens = task.tokens.subspan(tokens_before(task, span));
-  const int64_t first_row = tokens_before(task, span) * group_;
-  for (int64_t token = 0; token < std::ssize(tokens); ++token) {
-    const int64_t seen = tokens[token].position + 1 - span * span_positions;
-    std::fill_n(memory.visible + token * group_, group_, std::min<int64_t>(span_positions, seen));
+void HeadAttention::load_masks(const HeadTask& task, int64_t span, const Scratch& memory) const {
+  int64_t row = 0;
+  for (const BatchRow& token : task.tokens) {
+    const Extent seen = seen_by(token);
+    const int64_t offset = span * span_positions;
+    std::fill_n(memory.begins + row, group_, std::max<int64_t>(0, seen.begin - offset));
+    std::fill_n(memory.ends + row, group_, std::min<int64_t>(span_positions, seen.end - offset));
+    for (int64_t head = 0; distance_biases_ != nullptr && head < group_; ++head) {
+      load_biases(token, task.head * group_ + head, span,
+                  memory.biases + (row + head) * score_stride);
+    }
+    row += group_;
   }
-  AttentionSpan work{
-      .queries = memory.queries + first_row * shape_.key_size,
-      .visible = memory.visible,
-      .row_count = static_cast<int>(std::ssize(tokens) * group_),
-      .key_size = shape_.key_size,
-      .value_panels = output_stride_ / panel_rows,
-      .scores = memory.scores,
-      .maxima = result.maxima + first_row,
-      .totals = result.totals + first_row,
-      .outputs = result.outputs + first_row * output_stride_,
-  };
-  const BatchRow& last = tokens.back();
+}
+
+void HeadAttention::load_biases(const BatchRow& token, int64_t head, int64_t span,
+                                float* biases) const {
+  const int64_t columns = machine_.graph.constant(op_.distance_biases).columns();
+  const int64_t offset = span * span_positions;
+  const int64_t count = std::min<int64_t>(span_positions, seen_by(token).end - offset);
+  for (int64_t index = 0; index < count; ++index) {
+    const int64_t column = columns / 2 + offset + index - token.position;
+    biases[index] = distance_biases_[head * columns + std::clamp<int64_t>(column, 0, columns - 1)];
+  }
+}
+
+// In the place of a page that no token sees stands the nearest that one does.
+void HeadAttention::find_pages(const HeadTask& task, int64_t span, AttentionSpan& work) const {
+  const std::span<const PageId> table =
+      machine_.cache.table(*task.tokens.front().step, op_.cache, op_.reach == Reach::source);
+  const int64_t first = seen_by(task.tokens.front()).begin / page_tokens;
+  const int64_t last = (seen_by(task.tokens.back()).end - 1) / page_tokens;
   const auto page_at = [&](int index) {
-    return last.step
-        ->pages[std::min<int64_t>(span * span_pages + index, last.position / page_tokens)];
+    return table[std::clamp(span * span_pages + index, first, last)];
   };
   for (int index = 0; index < span_pages; ++index) {
     work.keys[index] = machine_.cache.keys(page_at(index), op_.cache, task.head);
     work.values[index] = machine_.cache.values(page_at(index), op_.cache, task.head);
   }
   work.keys[span_pages] = machine_.cache.keys(page_at(span_pages), op_.cache, task.head);
+}
+
+void HeadAttention::run_kernel(const HeadTask& task, int64_t span, const Partial& result,
+                               const Scratch& memory) const {
+  const Extent tokens = tokens_that_see(task, span);
+  const HeadTask part{task.tokens.subspan(tokens.begin, tokens.size()),
+                      task.first_token + tokens.begin, task.head};
+  const int64_t first_row = tokens.begin * group_;
+  load_masks(part, span, memory);
+  AttentionSpan work{
+      .queries = memory.queries + first_row * shape_.key_size,
+      .begins = memory.begins,
+      .ends = memory.ends,
+      .row_count = static_cast<int>(tokens.size() * group_),
+      .key_size = shape_.key_size,
+      .value_panels = output_stride_ / panel_rows,
+      .cap = op_.cap,
+      .biases = distance_biases_ != nullptr ? memory.biases : nullptr,
+      .scores = memory.scores,
+      .maxima = result.maxima + first_row,
+      .totals = result.totals + first_row,
+      .outputs = result.outputs + first_row * output_stride_,
+  };
+  find_pages(part, span, work);
   kernel_(work);
 }
 

@@ -13,8 +13,14 @@ struct HeadTask {
   std::span<const BatchRow> tokens;
   int64_t first_token;  // the row of tokens.front() in the queries and in the output
   int64_t head;
+};
 
-  int64_t span_count() const { return tokens.back().position / span_positions + 1; }
+// Positions or spans, up to but not including the end.
+struct Extent {
+  int64_t begin;
+  int64_t end;
+
+  int64_t size() const { return end - begin; }
 };
 
 // A softmax-weighted sum over some positions, for each row of a task.
@@ -32,6 +38,9 @@ class HeadAttention {
 
   int64_t heads() const { return shape_.heads; }
   int64_t most_task_tokens() const { return task_tokens_; }
+
+  // Those that any of the task's tokens sees.
+  Extent spans(const HeadTask& task) const;
 
   // A partial for `tokens` tokens takes whole cache lines, and lies at `memory`.
   int64_t partial_bytes(int64_t tokens) const;
@@ -53,13 +62,20 @@ class HeadAttention {
   struct Scratch {
     float* queries;
     float* scores;
-    int* visible;
+    float* biases;
+    int* begins;
+    int* ends;
     Partial span;
     Partial merged;
   };
 
   int64_t padded_rows(int64_t tokens) const { return round_up(tokens * group_, panel_rows); }
+  Extent seen_by(const BatchRow& token) const;
+  Extent tokens_that_see(const HeadTask& task, int64_t span) const;
   Scratch scratch(int thread) const;
+  void load_masks(const HeadTask& task, int64_t span, const Scratch& memory) const;
+  void load_biases(const BatchRow& token, int64_t head, int64_t span, float* biases) const;
+  void find_pages(const HeadTask& task, int64_t span, AttentionSpan& work) const;
   void load_queries(const HeadTask& task, const Scratch& memory) const;
   void run_kernel(const HeadTask& task, int64_t span, const Partial& result,
                   const Scratch& memory) const;
@@ -72,6 +88,8 @@ class HeadAttention {
   int64_t group_;  // query heads for each KV head
   int64_t task_tokens_;
   int64_t output_stride_;
+  const float* distance_biases_;
+  const float* sinks_;
   AttentionKernel kernel_;
 };
 

@@ -25,7 +25,7 @@ class LinearStep final : public Step {
   LinearStep(Machine& machine, const Node& node, const ops::Linear& op)
       : machine_(machine), input_(machine.workspace.buffer(op.input)) {
     if (op.norm) {
-      norm_ = machine.norm_settings(*op.norm);
+      norm_.emplace(machine, *op.norm);
       machine.workspace.need_thread_scratch(input_.stride);
     }
     for (size_t index = 0; index < op.projections.size(); ++index) {
@@ -98,9 +98,7 @@ class LinearStep final : public Step {
   void prepare(const float* row, int64_t token, int thread) const {
     if (norm_) {
       auto* normalized = machine_.workspace.thread_scratch<float>(thread);
-      for (int64_t first = 0; first < input_.width; first += norm_->size) {
-        machine_.kernels.normalize(*norm_, row + first, normalized + first);
-      }
+      (*norm_)(row, input_.width, normalized);
       row = normalized;
     }
     for (const PreparedInputs& form : forms_) {
@@ -115,13 +113,13 @@ class LinearStep final : public Step {
         .up_bias = projection.up_bias,
         .residual = projection.residual.row(first_row),
         .output = projection.output.row(first_row),
-        .stride = projection.output.stride / static_cast<int64_t>(sizeof(float)),
+        .stride = projection.output.float_stride(),
     };
   }
 
   Machine& machine_;
   Buffer input_;
-  std::optional<NormSettings> norm_;
+  std::optional<BoundNorm> norm_;
   std::vector<PreparedInputs> forms_;
   std::vector<BoundProjection> projections_;
   int64_t bundle_count_ = 0;

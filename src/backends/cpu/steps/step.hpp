@@ -25,6 +25,7 @@ struct Machine {
   ThreadTeam& team;
   const Tuning& tuning;
   bool precise;
+  StatePools& pools;
   Batch batch;
   Workspace workspace;
   KvCache cache;
@@ -33,7 +34,22 @@ struct Machine {
   // Fails if the weight's type has none.
   MatrixKernels matrix_kernels(ValueId weight) const;
 
-  NormSettings norm_settings(const ops::Norm& norm);
+  float* recurrent_state(StateId slot, int64_t offset) const {
+    return reinterpret_cast<float*>(pools[StateKind::slot].piece(slot).data() + offset);
+  }
+};
+
+// A norm with its weights and its kernel.
+class BoundNorm {
+ public:
+  BoundNorm(Machine& machine, const ops::Norm& norm);
+
+  void operator()(const float* input, int64_t width, float* output) const;
+
+ private:
+  decltype(Kernels::normalize) kernel_;
+  NormSettings settings_;
+  bool has_row_weights_;
 };
 
 // Some consecutive rows of a node's ragged axis.
@@ -59,8 +75,10 @@ using StepPointer = std::unique_ptr<Step>;
 // One for each op. `node` is the op's own.
 StepPointer make_step(Machine& machine, const Node& node, const ops::Tokens& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Positions& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Segments& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Gather& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::MatMul& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::MatMulByHead& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Norm& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::RotationTable& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Rope& op);
@@ -68,11 +86,26 @@ StepPointer make_step(Machine& machine, const Node& node, const ops::StoreKeyVal
 StepPointer make_step(Machine& machine, const Node& node, const ops::Attention& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Route& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Experts& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::CausalConvolution& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::GatedScan& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::SelectiveScan& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::WkvScan& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Pool& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Slice& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::JoinHeads& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::SumHeads& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Add& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Subtract& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Multiply& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::SoftCap& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Activate& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::SelectWanted& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Linear& op);
+
+// For an optional vector.
+inline const float* advanced(const float* vector, int64_t count) {
+  return vector == nullptr ? nullptr : vector + count;
+}
 
 // Calls `work(row, thread)` for each row, in groups large enough to be worth handing to a thread.
 template <class Work>

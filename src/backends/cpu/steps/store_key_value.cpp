@@ -9,6 +9,7 @@ class StoreStep final : public Step {
       : machine_(machine),
         cache_(op.cache),
         shape_(machine.graph.caches[op.cache]),
+        is_source_(machine.graph.values[op.keys].shape.front() == source_axis),
         keys_(machine.workspace.buffer(op.keys)),
         values_(machine.workspace.buffer(op.values)) {
     machine.workspace.need_thread_scratch(std::max(keys_.stride, values_.stride));
@@ -19,7 +20,8 @@ class StoreStep final : public Step {
     machine_.team.for_each(shape_.heads, [&](int64_t head, int thread) {
       for (int64_t row = rows.first; row < rows.first + rows.count; ++row) {
         const BatchRow& token = rows.all[row];
-        const PageId page = token.step->pages[token.position / page_tokens];
+        const PageId page =
+            machine_.cache.table(*token.step, cache_, is_source_)[token.position / page_tokens];
         machine_.cache.store({page, token.position % page_tokens, cache_, head},
                              keys_.row(row) + head * shape_.key_size,
                              values_.row(row) + head * shape_.value_size,
@@ -32,6 +34,7 @@ class StoreStep final : public Step {
   Machine& machine_;
   CacheId cache_;
   CacheShape shape_;
+  bool is_source_;
   Buffer keys_;
   Buffer values_;
 };

@@ -68,10 +68,20 @@ class Pages {
 // A row's highest score, its total, and then its outputs.
 using RowResult = std::vector<double>;
 
+// What changes a row's scores, apart from its end.
+struct Variant {
+  int window = span_positions;
+  float cap = 0;
+  bool has_biases = false;
+
+  int begin_for(int end) const { return std::max(0, end - window); }
+  float bias(int position) const { return has_biases ? static_cast<float>(position % 7) / 4 : 0; }
+};
+
 class AttentionKernelTest : public KernelTest {
  protected:
   std::vector<RowResult> attend(ElementType type, std::span<const float> queries,
-                                std::span<const int> visible) const {
+                                std::span<const int> visible, const Variant& variant) const {
     const int rows = static_cast<int>(visible.size());
     const Pages keys(type, true, visible.back());
     const Pages values(type, false, visible.back());
@@ -80,17 +90,25 @@ class AttentionKernelTest : public KernelTest {
     const GuardedBytes maxima(rows * sizeof(float));
     const GuardedBytes totals(rows * sizeof(float));
     const GuardedBytes outputs(std::vector<float>(rows * value_size, NAN));
-    AttentionSpan span{guarded_queries.floats(),
-                       visible.data(),
-                       rows,
-                       key_size,
-                       value_panels,
-                       {},
-                       {},
-                       scores.floats(),
-                       maxima.floats(),
-                       totals.floats(),
-                       outputs.floats()};
+    const GuardedBytes biases(rows * score_stride * sizeof(float));
+    for (int index = 0; index < rows * score_stride; ++index) {
+      biases.floats()[index] = variant.bias(index % score_stride);
+    }
+    std::vector<int> begins(rows);
+    std::ranges::transform(visible, begins.begin(),
+                           [&](int end) { return variant.begin_for(end); });
+    AttentionSpan span{.queries = guarded_queries.floats(),
+                       .begins = begins.data(),
+                       .ends = visible.data(),
+                       .row_count = rows,
+                       .key_size = key_size,
+                       .value_panels = value_panels,
+                       .cap = variant.cap,
+                       .biases = variant.has_biases ? biases.floats() : nullptr,
+                       .scores = scores.floats(),
+                       .maxima = maxima.floats(),
+                       .totals = totals.floats(),
+                       .outputs = outputs.floats()};
     for (int page = 0; page < span_pages; ++page) {
       span.keys[page] = keys.page(page);
       span.values[page] = values.page(page);
@@ -105,13 +123,19 @@ class AttentionKernelTest : public KernelTest {
     return results;
   }
 
-  static RowResult expected(const float* query, int visible) {
+  static RowResult expected(const float* query, int visible, const Variant& variant) {
     const Pages keys(ElementType::f32, true, visible);
     const Pages values(ElementType::f32, false, visible);
     std::vector<double> scores(visible);
     for (int index = 0; index < visible * key_size; ++index) {
       const int element = index % key_size;
       scores[index / key_size] += double{query[element]} * keys.at(index / key_size, element);
+    }
+    for (int position = 0; position < visible; ++position) {
+      double& score = scores[position];
+      score = (variant.cap == 0 ? score : variant.cap * std::tanh(score / variant.cap)) +
+              variant.bias(position);
+      score = position < variant.begin_for(visible) ? -INFINITY : score;
     }
     RowResult result(2 + value_size);
     result[0] = std::ranges::max(scores);
@@ -126,6 +150,8 @@ class AttentionKernelTest : public KernelTest {
   }
 
   static constexpr std::array types{ElementType::f32, ElementType::f16, ElementType::i8};
+  static constexpr std::array<Variant, 3> variants{
+      {{}, {.window = 125}, {.cap = 2, .has_biases = true}}};
   const std::vector<int> staircase{1, 2, 2, 15, 16, 17, 63, 64, 65, 130, 130, 255, span_positions};
 };
 
@@ -136,26 +162,35 @@ TEST_P(AttentionKernelTest, AgreesWithDoublePrecisionEvenOnHugeScores) {
       query = std::round(query * 16) / 16 * factor;  // so that the scores are exact
     }
     for (const ElementType type : types) {
-      const std::vector<RowResult> results = attend(type, queries, staircase);
-      for (size_t row = 0; row < staircase.size(); ++row) {
-        ASSERT_THAT(results[row],
-                    ::testing::Pointwise(::testing::DoubleNear(2e-5),
-                                         expected(&queries[row * key_size], staircase[row])))
-            << traits(type).name << ", row " << row;
+      for (const Variant& variant : variants) {
+        const std::vector<RowResult> results = attend(type, queries, staircase, variant);
+        for (size_t row = 0; row < staircase.size(); ++row) {
+          const RowResult wanted = expected(&queries[row * key_size], staircase[row], variant);
+          ASSERT_THAT(
+              results[row],
+              ::testing::Pointwise(::testing::DoubleNear(variant.cap == 0 ? 2e-5 : 1e-4), wanted))
+              << traits(type).name << ", row " << row << ", window " << variant.window;
+        }
       }
     }
   }
 }
 
-// The fewer the rows, the more of the slots hold NaN.
+// The earlier the row, the more of the slots hold NaN when it is alone.
 TEST_P(AttentionKernelTest, ARowsBitsDependNeitherOnItsCompanyNorOnMaskedSlots) {
   const std::vector<float> queries = random_floats("queries", std::ssize(staircase) * key_size);
   for (const ElementType type : types) {
-    const std::vector<RowResult> together = attend(type, queries, staircase);
-    for (size_t rows = 1; rows < staircase.size(); ++rows) {
-      ASSERT_THAT(
-          attend(type, std::span(queries).first(rows * key_size), std::span(staircase).first(rows)),
-          ::testing::ElementsAreArray(together.begin(), together.begin() + rows));
+    for (const Variant& variant : variants) {
+      const std::vector<RowResult> together = attend(type, queries, staircase, variant);
+      const auto part = [&](size_t first, size_t count) {
+        return attend(type, std::span(queries).subspan(first * key_size, count * key_size),
+                      std::span(staircase).subspan(first, count), variant);
+      };
+      for (size_t rows = 1; rows < staircase.size(); ++rows) {
+        ASSERT_THAT(part(0, rows),
+                    ::testing::ElementsAreArray(together.begin(), together.begin() + rows));
+        ASSERT_THAT(part(rows, 1), ::testing::ElementsAre(together[rows]));
+      }
     }
   }
 }

@@ -21,6 +21,22 @@ double expected_activation(Activation activation, double x) {
       return x * (1 + std::tanh(inner)) / 2;
     case Activation::sigmoid:
       return 1 / (1 + std::exp(-x));
+    case Activation::gelu_erf:
+      return x * std::erfc(-x / std::numbers::sqrt2) / 2;
+    case Activation::tanh:
+      return std::tanh(x);
+    case Activation::relu:
+      return std::max(x, 0.0);
+    case Activation::relu_squared:
+      return std::pow(std::max(x, 0.0), 2);
+    case Activation::softplus:
+      return x > 50 ? x : std::log1p(std::exp(x));
+    case Activation::exp:
+      return std::exp(std::min(x, 87.0));
+    case Activation::clamped_silu:
+      return std::min(x, 7.0) / (1 + std::exp(-1.702 * std::min(x, 7.0)));
+    case Activation::clamped_plus_one:
+      return std::clamp(x, -7.0, 7.0) + 1;
     default:
       return x;
   }
@@ -79,12 +95,16 @@ TEST_P(RowKernelsTest, ActivatesSmallAndHugeValuesAndKeepsANan) {
   values.back() = NAN;
   const GuardedBytes input(values);
   const GuardedBytes output(values.size() * sizeof(float));
-  for (const Activation activation :
-       {Activation::silu, Activation::gelu_tanh, Activation::sigmoid}) {
+  for (int number = 0; number <= static_cast<int>(last_activation); ++number) {
+    const auto activation = static_cast<Activation>(number);
+    SCOPED_TRACE(number);
     kernels.activate(activation, input.floats(), std::ssize(values) - 3, output.floats());
     for (size_t index = 0; index + 1 < values.size(); ++index) {
       const double expected = expected_activation(activation, values[index]);
-      ASSERT_NEAR(output.floats()[index], expected, 1e-6 * std::abs(expected) + 1e-7);
+      ASSERT_NEAR(
+          output.floats()[index], expected,
+          1e-6 * std::abs(expected) +
+              (activation == Activation::tanh || activation == Activation::gelu_erf ? 3e-7 : 1e-7));
     }
     EXPECT_THAT(output.floats()[values.size() - 1], ::testing::IsNan());
   }
@@ -101,14 +121,35 @@ TEST_P(RowKernelsTest, FinishesAProductWithAllItsParts) {
   const GuardedBytes residual(random_floats("residual", output_size));
   const GuardedBytes output(output_size * sizeof(float));
   kernels.finish({sums.floats(), bias.floats(), Activation::silu, up_sums.floats(),
-                  up_bias.floats(), residual.floats(), output.floats(), stride, tokens});
+                  up_bias.floats(), Activation::clamped_plus_one, residual.floats(),
+                  output.floats(), stride, tokens});
   for (int index = 0; index < tokens * panel_rows; ++index) {
     const int row = index % panel_rows;
     const int at = index / panel_rows * stride + row;
     const double gate =
         expected_activation(Activation::silu, sums.floats()[index] + bias.floats()[row]);
-    const double up = up_sums.floats()[index] + up_bias.floats()[row];
+    const double up = up_sums.floats()[index] + up_bias.floats()[row] + 1;
     ASSERT_NEAR(output.floats()[at], gate * up + residual.floats()[at], 2e-6);
+  }
+}
+
+TEST_P(RowKernelsTest, ConvolvesEachColumnAlone) {
+  constexpr int taps = 3;
+  constexpr int64_t width = 2 * panel_rows;
+  const GuardedBytes weights(random_floats("weights", taps * width));
+  const GuardedBytes bias(random_floats("bias", width));
+  const GuardedBytes rows(random_floats("rows", taps * width));
+  const GuardedBytes output(width * sizeof(float));
+  const std::array<const float*, taps> inputs{rows.floats() + 2 * width, rows.floats(),
+                                              rows.floats() + width};
+  kernels.convolve({weights.floats(), bias.floats(), taps, width, Activation::silu}, inputs.data(),
+                   output.floats());
+  for (int64_t column = 0; column < width; ++column) {
+    double sum = bias.floats()[column];
+    for (int tap = 0; tap < taps; ++tap) {
+      sum += double{weights.floats()[tap * width + column]} * inputs[tap][column];
+    }
+    ASSERT_NEAR(output.floats()[column], expected_activation(Activation::silu, sum), 2e-6);
   }
 }
 

@@ -1,0 +1,118 @@
+#include "api/texts.hpp"
+
+#include <fmt/ranges.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/utf8.hpp"
+
+namespace burro {
+namespace {
+
+// Bounds the tokens that wait for their batch.
+constexpr size_t texts_at_once = 4096;
+
+std::string lower_case(std::string_view text) {
+  std::string lowered;
+  while (!text.empty()) {
+    const utf8::Character character = utf8::first_character(text);
+    utf8::append(lowered, utf8proc_tolower(static_cast<utf8proc_int32_t>(character.code)));
+    text.remove_prefix(character.length);
+  }
+  return lowered;
+}
+
+// Each text follows `prefix`, and with a `query` is the second of a pair.
+struct Framing {
+  std::string_view prefix;
+  std::optional<std::string_view> query;
+};
+
+EncodedInput encode(Model& model, const Framing& framing, std::string_view text, int64_t limit) {
+  std::string whole = fmt::format("{}{}", framing.prefix, text);
+  if (model.description().inputs.lowers_case) {
+    whole = lower_case(whole);
+  }
+  return framing.query ? model.tokenizer().encode_input(*framing.query, whole, limit)
+                       : model.tokenizer().encode_input(whole, std::nullopt, limit);
+}
+
+void read_texts(Model& model, const Framing& framing, Texts texts, OutputReceiver receive) {
+  Engine& engine = model.engine();
+  const int64_t limit =
+      std::min(engine.context(), model.description().inputs.max_tokens.value_or(INT64_MAX));
+  std::vector<size_t> shortened;
+  for (size_t first = 0; first < texts.size(); first += texts_at_once) {
+    std::vector<WholeInput> inputs;
+    for (size_t index = first; index < std::min(texts.size(), first + texts_at_once); ++index) {
+      EncodedInput encoded = encode(model, framing, texts[index], limit);
+      if (encoded.tokens.empty()) {
+        fail("text {} is empty, and this model needs at least one token", index + 1);
+      }
+      if (encoded.dropped > 0) {
+        shortened.push_back(index + 1);
+      }
+      const int64_t second = std::ranges::find(encoded.types, 1) - encoded.types.begin();
+      inputs.push_back({std::move(encoded.tokens), second});
+    }
+    read_packed(engine, inputs, receive);
+  }
+  if (!shortened.empty()) {
+    log::warn("{} of {} texts were cut to the limit of {} tokens; the first is number {}",
+              shortened.size(), texts.size(), limit, shortened.front());
+  }
+}
+
+}  // namespace
+
+std::string find_prompt(const Model& model, const std::optional<std::string>& name) {
+  const SentenceInputs& inputs = model.description().inputs;
+  const std::string wanted = name.value_or(inputs.default_prompt);
+  if (const auto found = inputs.prompts.find(wanted); found != inputs.prompts.end()) {
+    return found->second;
+  }
+  if (wanted.empty()) {
+    return "";
+  }
+  std::vector<std::string_view> names;
+  for (const auto& [known, prompt] : inputs.prompts) {
+    names.push_back(known);
+  }
+  fail("the model has no prompt named \"{}\"; it has {}", wanted,
+       names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
+}
+
+void embed(Model& model, Texts texts, std::string_view prompt, OutputReceiver receive) {
+  read_texts(model, {.prefix = prompt}, texts, receive);
+}
+
+void classify(Model& model, Texts texts, OutputReceiver receive) {
+  const bool is_exclusive = model.description().has_exclusive_classes;
+  std::vector<float> shares;
+  read_texts(model, {}, texts, [&](std::span<const float> scores) {
+    const float top = std::ranges::max(scores);
+    shares.resize(scores.size());
+    std::ranges::transform(scores, shares.begin(), [=](float score) {
+      return is_exclusive ? std::exp(score - top) : 1 / (1 + std::exp(-score));
+    });
+    const float total = is_exclusive ? std::reduce(shares.begin(), shares.end()) : 1;
+    std::ranges::transform(shares, shares.begin(), [total](float share) { return share / total; });
+    receive(shares);
+  });
+}
+
+void rerank(Model& model, std::string_view query, Texts texts, FunctionRef<void(float)> receive) {
+  if (const size_t count = model.description().labels.size(); count != 1) {
+    fail("a reranker gives one score, but this model has {} classes; try `burro classify`", count);
+  }
+  read_texts(model, {.query = query}, texts,
+             [&](std::span<const float> scores) { receive(scores.front()); });
+}
+
+}  // namespace burro

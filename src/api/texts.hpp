@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "api/model.hpp"
+#include "engine/packing.hpp"
+
+// Many texts through an embedding model or a classifier. Each gives one row, in their order. A text
+// that is longer than the model's limit is cut to it, with a warning.
+namespace burro {
+
+using Texts = std::span<const std::string_view>;
+
+// The model's prompt of that name, or its default one, or nothing.
+std::string find_prompt(const Model& model, const std::optional<std::string>& name);
+
+// For ModelOutput::embedding. `prompt` goes before each text.
+void embed(Model& model, Texts texts, std::string_view prompt, OutputReceiver receive);
+
+// For ModelOutput::classes: each class's probability, and each text's raw score as an answer.
+void classify(Model& model, Texts texts, OutputReceiver receive);
+void rerank(Model& model, std::string_view query, Texts texts, FunctionRef<void(float)> receive);
+
+}  // namespace burro

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "blocks/norm.hpp"
+
+namespace burro {
+
+// Qwen's gated delta net: a convolution, a scan by the delta rule, a norm, and a gate.
+struct DeltaNetBlock {
+  int64_t key_heads;
+  int64_t key_size;
+  int64_t heads;
+  int64_t value_size;
+  int64_t taps;
+  NormBlock norm;
+
+  ValueId operator()(const Scope& layer, ValueId input) const;
+};
+
+DeltaNetBlock read_delta_net(Settings& settings);
+
+}  // namespace burro

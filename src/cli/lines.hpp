@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/model.hpp"
+#include "cli/options.hpp"
+
+namespace burro::cli {
+
+// What the commands share that give one line of output for each line of input.
+class LinesJob {
+ public:
+  // Declares MODEL; `parse` adds the other shared options, after the command's own.
+  LinesJob(Options& options, ModelOutput output);
+
+  void parse();
+
+  // Open the model first, so that a mistyped name does not wait for a slow pipeline.
+  Model& model();
+
+  // Without their line breaks. They last as long as the job.
+  std::vector<std::string_view> read_lines();
+
+ private:
+  Options& options_;
+  std::string name_;
+  std::string file_ = "-";
+  ModelOptions model_options_;
+  std::optional<Model> model_;
+  std::string text_;
+};
+
+}  // namespace burro::cli

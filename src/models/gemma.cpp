@@ -1,0 +1,140 @@
+// Gemma 2 and 3: norms on both sides of each branch, and sliding windows in most layers.
+
+#include "models/gemma.hpp"
+
+#include <cmath>
+#include <string>
+
+#include "models/architecture.hpp"
+
+namespace burro::architectures {
+namespace gemma {
+
+void check_settings(const Settings& settings) {
+  constexpr Key bidirectional_key{"", {"use_bidirectional_attention"}};
+  if (settings.holds<bool>(bidirectional_key)) {
+    settings.require(bidirectional_key, false);
+  } else {
+    settings.require<std::string>(bidirectional_key, "vision");
+  }
+  settings.require<std::string>(keys::activation, "gelu_pytorch_tanh");
+}
+
+ValueId scaled_embedding(const Scope& model) {
+  return model.graph.scale(embed_tokens(model), std::sqrt(model.settings.size(keys::width)));
+}
+
+FeedForwardBlock geglu(int64_t inner_width) {
+  return {.inner_width = inner_width, .activation = Activation::gelu_tanh, .gated = true};
+}
+
+ValueId add_attention(const Scope& layer, ValueId stream, const NormBlock& norm,
+                      const Branch& attention) {
+  const ValueId mixed = attention(layer, norm(layer, tensors::attention_norm, stream));
+  return layer.graph.add(stream, norm(layer, tensors::post_attention_norm, mixed));
+}
+
+ValueId add_feed_forward(const Scope& layer, ValueId stream, const NormBlock& norm,
+                         const Branch& feed_forward) {
+  const ValueId fed = feed_forward(layer, norm(layer, feed_forward_norm, stream));
+  return layer.graph.add(stream, norm(layer, post_feed_forward_norm, fed));
+}
+
+ValueId capped_head(const Scope& model, ValueId stream, const NormBlock& norm) {
+  return output_head(
+      model, norm(model, tensors::output_norm, stream),
+      {.tied_by_default = true, .cap = model.settings.number_or_zero(keys::logit_cap)});
+}
+
+}  // namespace gemma
+namespace {
+
+constexpr Key score_divisor_key{"", {"query_pre_attn_scalar"}};
+constexpr Key score_cap_key{"attn_logit_softcapping", {"attn_logit_softcapping"}};
+constexpr UsualHeads usual_heads{.queries = 8, .key_values = 4, .size = 256};
+
+// GGUF does not state the scale of the scores. The 27B models, known by their layers, have their
+// own.
+AttentionBlock read_attention(Settings& settings, int64_t layers_of_27b) {
+  gemma::check_settings(settings);
+  Heads heads = read_heads(settings, usual_heads);
+  const bool is_27b = settings.layer_count() == layers_of_27b;
+  const int64_t implied = is_27b ? settings.size(keys::width) / heads.queries : heads.size;
+  const double divisor =
+      settings.number(score_divisor_key, settings.is_gguf() ? implied : *usual_heads.size);
+  if (!settings.has_kept(keys::attention_scale)) {
+    heads.scale = 1 / std::sqrt(divisor);
+  }
+  if (divisor != implied) {
+    settings.keep(keys::attention_scale, heads.scale);
+  }
+  const Bias bias = read_bias(settings, keys::attention_bias);
+  return {.heads = heads, .input_bias = bias, .output_bias = bias};
+}
+
+NormBlock read_norm(Settings& settings) {
+  NormBlock norm = read_rms_norm(settings);
+  norm.adds_one = true;
+  return norm;
+}
+
+ValueId build(const Scope& model, const Branch& attention) {
+  const NormBlock norm = read_norm(model.settings);
+  const FeedForwardBlock feed_forward = gemma::geglu(model.settings.size(keys::feed_forward_width));
+  ValueId stream = gemma::scaled_embedding(model);
+  for (const Scope& layer : model.layers()) {
+    stream = gemma::add_attention(layer, stream, norm, attention);
+    stream = gemma::add_feed_forward(layer, stream, norm, feed_forward);
+  }
+  return gemma::capped_head(model, stream, norm);
+}
+
+ValueId build_gemma2(const Scope& model) {
+  constexpr int64_t layers_of_27b = 46;
+  constexpr int64_t usual_window = 4096;
+  Settings& settings = model.settings;
+  AttentionBlock global = read_attention(settings, layers_of_27b);
+  global.rotation = read_rotation(model, global.heads.size);
+  global.score_cap = settings.number_or_zero(score_cap_key);
+  AttentionBlock local = global;
+  local.window = settings.size(keys::window, usual_window);
+  return build(model, by_layer(read_window_layers(settings, 2), local, global));
+}
+
+ValueId build_gemma3(const Scope& model) {
+  constexpr int64_t layers_of_27b = 62;
+  Settings& settings = model.settings;
+  settings.require_absent(score_cap_key);
+  AttentionBlock global = read_attention(settings, layers_of_27b);
+  global.rotation = read_rotation(model, global.heads.size, {.base = gemma::global_base});
+  global.head_norm = read_norm(settings);
+  if (settings.is_gguf() && settings.size_or_zero(keys::window) == 0) {
+    return build(model, global);
+  }
+  AttentionBlock local = global;
+  local.rotation = read_window_rotation(model, local.heads.size);
+  local.window = settings.size(keys::window);
+  return build(model, by_layer(read_window_layers(settings, gemma::window_period), local, global));
+}
+
+}  // namespace
+
+Architecture gemma2() {
+  return {
+      .name = "gemma2",
+      .model_types = {"gemma2"},
+      .usual_context_length = 8192,
+      .build = build_gemma2,
+  };
+}
+
+Architecture gemma3() {
+  return {
+      .name = "gemma3",
+      .model_types = {"gemma3", "gemma3_text"},
+      .usual_context_length = 131072,
+      .build = build_gemma3,
+  };
+}
+
+}  // namespace burro::architectures
