@@ -1,10 +1,11 @@
-// Each fixture holds a configuration, its tensors' shapes, and the logits that transformers gives
-// with the seeded weights of random_weight. tests/conformance/make_fixtures.py writes them.
+// Each fixture holds a configuration, its tensors' shapes, and part of the reference's output with
+// weights that are seeded by their names. tests/conformance/make_fixtures.py writes them.
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "backends/cpu/cpu_backend.hpp"
 #include "formats/gguf_writer.hpp"
@@ -15,6 +16,7 @@
 #include "support/rows.hpp"
 #include "support/temporary_folder.hpp"
 #include "support/tiny_model.hpp"
+#include "tensor/views.hpp"
 
 namespace burro {
 namespace {
@@ -38,7 +40,42 @@ std::vector<std::string> fixture_names() {
 class Fixture {
  public:
   explicit Fixture(const std::string& name)
-      : name_(name), json_(read_json(fs::path(BURRO_FIXTURES) / (name + ".json"))) {}
+      : json_(read_json(fs::path(BURRO_FIXTURES) / (name + ".json"))) {}
+
+  // In BF16, like most published models.
+  Weight weight(const std::string& name, const std::string& seed) const {
+    const auto shape = json_["tensors"][name].get<Shape>();
+    std::vector<float> values = random_weight(seed, shape.empty() ? Shape{1} : shape).to_floats();
+    if (json_["draws"].contains(name)) {
+      const auto [centre, spread] = json_["draws"][name].get<std::pair<double, double>>();
+      values = testing::random_floats(seed, element_count(shape));
+      for (float& value : values) {
+        value = static_cast<float>(centre + spread * value);
+      }
+    }
+    return converted(Weight::from_floats(name, shape, values), ElementType::bf16);
+  }
+
+  // A single number may come out the same from another seed.
+  Weight other_weight(const std::string& name) const {
+    std::string seed = name;
+    while (weight(name, seed).to_floats() == weight(name, name).to_floats()) {
+      seed.insert(0, "other ");
+    }
+    return weight(name, seed);
+  }
+
+  // The tensors that change the output.
+  std::vector<std::string> telling_tensors() const {
+    const Json& silent = json_["silent"];
+    std::vector<std::string> names;
+    for (const auto& entry : json_["tensors"].items()) {
+      if (std::find(silent.begin(), silent.end(), entry.key()) == silent.end()) {
+        names.push_back(entry.key());
+      }
+    }
+    return names;
+  }
 
   // `changes` is a JSON merge patch for the configuration.
   Checkpoint checkpoint(const std::string& changes = "{}") const {
@@ -46,8 +83,8 @@ class Fixture {
     config.merge_patch(Json::parse(changes));
     Checkpoint made{CheckpointFormat::hugging_face, folder_.path(),
                     read_json_metadata(folder_.write("config.json", config.dump()))};
-    for (const auto& [name, shape] : json_["tensors"].items()) {
-      made.tensors.emplace(name, random_weight(name, shape.get<Shape>()));
+    for (const auto& entry : json_["tensors"].items()) {
+      made.tensors.emplace(entry.key(), weight(entry.key(), entry.key()));
     }
     return made;
   }
@@ -60,18 +97,17 @@ class Fixture {
     return open_checkpoint(path);
   }
 
-  std::vector<Token> tokens() const {
-    const int64_t count = json_["positions"].back().get<int64_t>() + 1;
-    return testing::random_tokens(name_, count, json_["config"]["vocab_size"]);
-  }
+  std::vector<Token> tokens() const { return json_["tokens"].get<std::vector<Token>>(); }
 
   template <class Rows>
   double error_of(const Rows& all_rows) const {
+    const auto expected = json_["outputs"].get<std::vector<std::vector<double>>>();
     Rows rows;
     for (const size_t position : json_["positions"]) {
       rows.push_back(all_rows.at(position));
+      rows.back().resize(expected.front().size());
     }
-    return testing::worst_error(rows, json_["logits"].get<std::vector<std::vector<double>>>());
+    return testing::worst_error(rows, expected);
   }
 
   double error_on_cpu(const Checkpoint& source) const {
@@ -83,7 +119,6 @@ class Fixture {
   }
 
  private:
-  std::string name_;
   Json json_;
   testing::TemporaryFolder folder_;
 };
@@ -93,7 +128,7 @@ class ArchitectureTest : public ::testing::TestWithParam<std::string> {
   Fixture fixture{GetParam()};
 };
 
-TEST_P(ArchitectureTest, GivesTheLogitsOfTransformers) {
+TEST_P(ArchitectureTest, GivesTheOutputsOfItsReference) {
   EXPECT_LT(fixture.error_on_cpu(fixture.checkpoint()), error_limit);
 }
 
@@ -107,30 +142,50 @@ TEST_P(ArchitectureTest, GivesThemInTheReferenceEvaluator) {
 }
 
 TEST_P(ArchitectureTest, NoticesAFaultInAnyTensor) {
-  for (const auto& [name, weight] : fixture.checkpoint().tensors) {
-    Checkpoint faulty = fixture.checkpoint();
-    faulty.tensors.at(name) = random_weight("other " + name, weight.shape());
-    EXPECT_GT(fixture.error_on_cpu(faulty), 10 * error_limit) << name;
+  // Experts are changed together, since a single one may not be chosen.
+  const std::regex expert_number(R"(experts\.\d+)");
+  std::map<std::string, std::vector<std::string>> kinds;
+  for (const std::string& name : fixture.telling_tensors()) {
+    kinds[std::regex_replace(name, expert_number, "experts")].push_back(name);
+  }
+  const Checkpoint sound = fixture.checkpoint();
+  for (const auto& [kind, names] : kinds) {
+    Checkpoint faulty = sound;
+    for (const std::string& name : names) {
+      faulty.tensors.at(name) = fixture.other_weight(name);
+    }
+    EXPECT_GT(fixture.error_on_cpu(faulty), 10 * error_limit) << kind;
   }
 }
 
 TEST_P(ArchitectureTest, NamesAMissingOrMisshapenTensor) {
-  for (const auto& entry : fixture.checkpoint().tensors) {
-    const std::string& name = entry.first;
-    Checkpoint broken = fixture.checkpoint();
+  const Checkpoint sound = fixture.checkpoint();
+  // transformers saves T5 as tied even with a head of its own. Either table may then be absent.
+  const bool has_spare_table = sound.settings.find<bool>("tie_word_embeddings").value_or(false) &&
+                               sound.tensors.contains("lm_head.weight");
+  for (const std::string& name : fixture.telling_tensors()) {
+    Checkpoint broken = sound;
     const auto describing = [&] { describe_model(broken); };
     broken.tensors.at(name) = random_weight(name, {3, 5});
     EXPECT_THAT(describing, fails_with(name, "[3, 5]"));
+    if (has_spare_table && (name == "lm_head.weight" || name == "shared.weight")) {
+      continue;
+    }
     broken.tensors.erase(name);
-    // Experts and their router have several spellings, of which the message gives one.
-    const bool is_respelled =
-        name.find("mlp.experts.") != name.npos || name.ends_with("mlp.gate.weight");
-    EXPECT_THAT(describing,
-                fails_with(is_respelled ? name.substr(0, name.find("mlp.")) : name, "missing"));
+    // A tensor may have several spellings, which agree up to the number of its layer.
+    const size_t number = name.find_first_of("0123456789");
+    const std::string layer = number == name.npos ? "" : name.substr(0, number + 1);
+    EXPECT_THAT(describing, fails_with(layer, "is missing")) << name;
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, ArchitectureTest, ::testing::ValuesIn(fixture_names()));
+std::string test_name(const ::testing::TestParamInfo<std::string>& info) {
+  std::string name = info.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+INSTANTIATE_TEST_SUITE_P(, ArchitectureTest, ::testing::ValuesIn(fixture_names()), test_name);
 
 auto describing(const std::string& fixture, const std::string& changes) {
   return [=] { return describe_model(Fixture(fixture).checkpoint(changes)); };
@@ -163,7 +218,7 @@ TEST(Models, HoldATiedMatrixOnceUnderAnyOfItsNames) {
   checkpoint.tensors.emplace("lm_head.weight", random_weight("another", shape));
   EXPECT_EQ(describe_model(checkpoint).gguf_tensors.size(), tensor_count + 1);
 
-  checkpoint.tensors.at("lm_head.weight") = random_weight(embedding, shape);
+  checkpoint.tensors.at("lm_head.weight") = fixture.weight(embedding, embedding);
   EXPECT_EQ(describe_model(checkpoint).gguf_tensors.size(), tensor_count);
   checkpoint.tensors.erase(embedding);
   EXPECT_EQ(describe_model(checkpoint).gguf_tensors.size(), tensor_count);
