@@ -73,7 +73,7 @@ std::string CharacterMap::apply(std::string_view text) const {
   utf8proc_int32_t state = 0;
   for_each_character(text, [&](char32_t code, std::string_view bytes) {
     const size_t position = bytes.data() - text.data();
-    const auto current = static_cast<utf8proc_int32_t>(stand_in_for_matching(code));
+    const auto current = static_cast<utf8proc_int32_t>(stand_in_for_graphemes(code));
     if (utf8proc_grapheme_break_stateful(previous, current, &state)) {
       append_grapheme(text.substr(start, position - start), output);
       start = position;

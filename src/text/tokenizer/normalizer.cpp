@@ -92,7 +92,7 @@ std::string apply_step(Lowercase /*step*/, std::string_view text) {
     } else if (character.code == U'\u0130') {
       output += "i\u0307";  // the only lower case that is two characters long
     } else {
-      utf8::append(output, utf8proc_tolower(static_cast<utf8proc_int32_t>(character.code)));
+      utf8::append(output, lower_case_of(character.code));
     }
     text.remove_prefix(character.length);
   }

@@ -1,5 +1,7 @@
 #include "text/tokenizer/unicode_versions.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 
@@ -95,6 +97,24 @@ constexpr auto reclassified_for_bert = std::to_array<Range>({
     {0x1E000, 0x1E6F5, 'a'}, {0x1E944, 0x1E95F, 'a'},
 });
 
+// The capitals that are new in Unicode 16 and 17, each range with the lower case of its first.
+constexpr auto new_capitals = std::to_array<Range>({
+    {0x1C89, 0x1C89, 0x1C8A},
+    {0xA7CB, 0xA7CB, 0x0264},
+    {0xA7CC, 0xA7CC, 0xA7CD},
+    {0xA7CE, 0xA7CE, 0xA7CF},
+    {0xA7D2, 0xA7D2, 0xA7D3},
+    {0xA7D4, 0xA7D4, 0xA7D5},
+    {0xA7DA, 0xA7DA, 0xA7DB},
+    {0xA7DC, 0xA7DC, 0x019B},
+    {0x10D50, 0x10D65, 0x10D70},
+    {0x16EA0, 0x16EB8, 0x16EBB},
+});
+
+// Unicode 17's marks of three bytes. Longer ones make no grapheme that a character map takes whole.
+constexpr auto new_marks =
+    std::to_array<Range>({{0x1ACF, 0x1ADD, 0x1AB0}, {0x1AE0, 0x1AEB, 0x1AB0}});
+
 template <size_t Count>
 const Range* find_range(const std::array<Range, Count>& ranges, char32_t code) {
   if (code < ranges.front().first) {
@@ -115,6 +135,17 @@ char32_t stand_in_for_matching(char32_t code) {
 char32_t stand_in_for_bert(char32_t code) {
   const Range* range = find_range(reclassified_for_bert, code);
   return range != nullptr ? range->stand_in : code;
+}
+
+char32_t lower_case_of(char32_t code) {
+  const Range* range = find_range(new_capitals, code);
+  return range != nullptr ? range->stand_in + (code - range->first)
+                          : utf8proc_tolower(static_cast<utf8proc_int32_t>(code));
+}
+
+char32_t stand_in_for_graphemes(char32_t code) {
+  const Range* range = find_range(new_marks, code);
+  return range != nullptr ? range->stand_in : stand_in_for_matching(code);
 }
 
 bool is_exempt_from_normalization(char32_t code) {

@@ -11,6 +11,12 @@ char32_t stand_in_for_matching(char32_t code);
 // The same for BERT's steps, which know control characters, accents and punctuation by Unicode 8.
 char32_t stand_in_for_bert(char32_t code);
 
+// The lower case of a capital, or else `code`. Hugging Face's tokenizers take it from Unicode 17.
+char32_t lower_case_of(char32_t code);
+
+// The character to show utf8proc when it looks for the ends of graphemes, which follow Unicode 17.
+char32_t stand_in_for_graphemes(char32_t code);
+
 // Whether normalization leaves `code` alone, whatever utf8proc would do with it.
 bool is_exempt_from_normalization(char32_t code);
 
