@@ -25,7 +25,18 @@ TemplateSource read_template(const fs::path& path) {
   return {read_text(path), path.string()};
 }
 
+// For a model without a template, llama.cpp's converter has written the name of a built-in one.
+void reject_built_in_name(const Metadata& header) {
+  const std::string text = header.find<std::string>(default_key).value_or("");
+  if ((text == "rwkv-world" || text.starts_with("mistral-v")) &&
+      text.find_first_of(" {") == std::string::npos) {
+    fail("{} in {} is only the name of a template built into llama.cpp; give a template file",
+         default_key, header.origin());
+  }
+}
+
 NamedTemplates templates_in_header(const Metadata& header) {
+  reject_built_in_name(header);
   NamedTemplates templates;
   for (const auto& [key, value] : header.entries()) {
     if (key == default_key || key.starts_with(named_key_prefix)) {

@@ -96,5 +96,13 @@ TEST(GgufTemplate, SpellsSpecialTokensFromTheVocabulary) {
   EXPECT_THAT([&] { load_chat_template(checkpoint); }, fails_with("model.gguf", "eos_token_id"));
 }
 
+TEST(GgufTemplate, TheNameOfABuiltInOneIsAnError) {
+  Checkpoint checkpoint{.format = CheckpointFormat::gguf, .settings = Metadata("model.gguf")};
+  for (const std::string name : {"rwkv-world", "mistral-v7-tekken"}) {
+    checkpoint.settings.set("tokenizer.chat_template", name);
+    EXPECT_THAT([&] { load_chat_template(checkpoint); }, fails_with("model.gguf", "only the name"));
+  }
+}
+
 }  // namespace
 }  // namespace burro
