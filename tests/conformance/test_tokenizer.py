@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -11,28 +12,51 @@ import unicodedata
 from pathlib import Path
 
 import gguf
+import numpy as np
 import pytest
 from huggingface_hub import snapshot_download
+from safetensors.numpy import save_file
 from tokenizers import AddedToken, Regex, Tokenizer, normalizers, pre_tokenizers, processors
-from tokenizers.models import BPE
+from tokenizers.models import BPE, Unigram
 from tokenizers.trainers import BpeTrainer
+from transformers import AutoTokenizer
 
-from programs import burro, setting
+from programs import burro, llama_cpp_logits, run, setting
 
 MEGABYTE = 1 << 20
 
 HUB_MODELS = {"smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct", "gpt-2": "openai-community/gpt2"}
-FAMILIES = [*HUB_MODELS, "llama-bpe", "qwen2", "llama-spm"]
+FAMILIES = [*HUB_MODELS, "llama-bpe", "qwen2", "llama-spm", "gemma-4"]
+ENCODERS = {
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e5": "intfloat/e5-small-v2",
+    "reranker": "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "flan-t5": "google/flan-t5-small",
+}
 VOCABULARIES = (
-    "command-r deepseek-coder deepseek-llm falcon gpt-2 llama-bpe llama-spm mpt phi-3 qwen2 qwen35 "
-    "refact starcoder"
+    "bert-bge command-r deepseek-coder deepseek-llm falcon gemma-4 gpt-2 llama-bpe llama-spm mpt "
+    "phi-3 qwen2 qwen35 refact starcoder"
 )
+
+# llama.cpp normalizes rarer characters in its own way.
+PLAIN_TEXT = "Déjà vu, ÅNGSTRÖM's ﬁrst 2½ km:  今天天气很好。 Привет 👍 unaffordable"
+RWKV_CONFIG = {
+    "architectures": ["RWKV7ForCausalLM"],
+    "vocab_size": 65536,
+    "layer_norm_epsilon": 1e-5,
+    **dict.fromkeys(["num_hidden_layers", "head_size", "hidden_size", "intermediate_size"], 1),
+    **{f"lora_rank_{name}": 1 for name in ("decay", "iclr", "value_residual_mix", "gate")},
+}
 
 SPACES = (
     "\t\n\v\f\r\x1c\x1f \x85\xa0\u1680\u180e\u2028\u2029\u202f\u205f\u2060\u3000\ufeff"
     + "".join(map(chr, range(0x2000, 0x200E)))
 )
-SPECIALS = "<|endoftext|> <|im_start|> <|im_end|> <|eot_id|> <|begin_of_text|> <s> </s> <unk> [X]"
+SPECIALS = (
+    "<|endoftext|> <|im_start|> <|im_end|> <|eot_id|> <|begin_of_text|> <s> </s> <unk> [X] [SEP] "
+    "<turn|>"
+)
 ODDITIES = [
     *["\r\n", "\r\n\r\n", "\0", "'S", "'ſ", "'LL", "n't", "’s", "▁", "Ġ", "<0x0A>", "İ", "ΟΔΟΣ"],
     *["e\u0301", "a\u0323\u0307\u0301", "\u1112\u1161\u11ab", "가\u11a7", "ﬁ", "Å", "²½", "٣٤٥٦"],
@@ -147,6 +171,11 @@ def rebuild_from_gguf(name: str) -> Tokenizer:
         tokenizer.normalizer = normalizers.Sequence(
             [normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]
         )
+    elif name == "gemma-4":
+        merges = [tuple(merge.split(" ")) for merge in read("merges")]
+        tokenizer = Tokenizer(BPE(ids, merges, unk_token="<unk>", byte_fallback=True))
+        tokenizer.normalizer = normalizers.Replace(" ", "▁")
+        tokenizer.pre_tokenizer = pre_tokenizers.Split(" ", "merged_with_previous")
     else:
         merges = [tuple(merge.split(" ")) for merge in read("merges")]
         tokenizer = Tokenizer(BPE(ids, merges, ignore_merges=name == "llama-bpe"))
@@ -165,7 +194,14 @@ def rebuild_from_gguf(name: str) -> Tokenizer:
 
 
 def load(folder: Path) -> Tokenizer:
-    return Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    if isinstance(tokenizer.model, Unigram):
+        # from_file misreads the last bit of some scores, and so breaks ties its own way.
+        model = json.loads((folder / "tokenizer.json").read_bytes())["model"]
+        tokenizer.model = Unigram(list(map(tuple, model["vocab"])), model["unk_id"])
+    return tokenizer
 
 
 def assert_agrees_when_saved(tokenizer: Tokenizer, texts: list[str], scratch: Path) -> None:
@@ -174,34 +210,112 @@ def assert_agrees_when_saved(tokenizer: Tokenizer, texts: list[str], scratch: Pa
         assert_agrees(scratch, tokenizer, text, scratch)
 
 
+def copy_of(folder: Path, scratch: Path) -> Path:
+    """Without the weights, which other tests may have put beside the tokenizer."""
+    weights = shutil.ignore_patterns("*.safetensors", "*.bin", "onnx", "generation_config.json")
+    return shutil.copytree(folder, scratch / "model", ignore=weights)
+
+
+def converted_vocabulary(folder: Path, scratch: Path) -> Path:
+    model = scratch / "vocabulary.gguf"
+    converter = setting("LLAMA_CPP_SOURCE") / "convert_hf_to_gguf.py"
+    run(sys.executable, converter, folder, "--vocab-only", "--outfile", model)
+    return model
+
+
+def converted_around_a_tiny_model(folder: Path, rows: int) -> Path:
+    """`burro convert` of the folder's tokenizer, with a Llama that is quick to write and to run."""
+    width = 8
+    sizes = {"hidden_size": width, "intermediate_size": width, "vocab_size": rows}
+    counts = {"num_hidden_layers": 1, "num_attention_heads": 1, "max_position_embeddings": 256}
+    config = {"model_type": "llama", "tie_word_embeddings": True, **sizes, **counts}
+    (folder / "config.json").write_text(json.dumps(config))
+    matrices = [f"self_attn.{name}_proj" for name in "qkvo"]
+    matrices += [f"mlp.{name}_proj" for name in ("gate", "up", "down")]
+    shapes = {"embed_tokens": (rows, width), "norm": width}
+    shapes |= {f"layers.0.{name}": (width, width) for name in matrices}
+    shapes |= {f"layers.0.{name}_layernorm": width for name in ("input", "post_attention")}
+    tensors = {f"model.{name}.weight": np.ones(shape, np.float32) for name, shape in shapes.items()}
+    save_file(tensors, folder / "model.safetensors")
+    model = folder.with_suffix(".gguf")
+    burro("convert", folder, "-o", model)
+    (folder / "model.safetensors").unlink()
+    return model
+
+
 @pytest.fixture(scope="module")
 def folder_of(tmp_path_factory):
     @functools.cache
     def make(name: str) -> Path:
-        if name in HUB_MODELS:
+        if repository := (HUB_MODELS | ENCODERS).get(name):
             patterns = ["tokenizer*.json", "config.json", "special_tokens_map.json"]
-            return Path(snapshot_download(HUB_MODELS[name], allow_patterns=patterns))
+            patterns += ["vocab.txt", "s*piece*.model"]
+            return Path(snapshot_download(repository, allow_patterns=patterns))
         folder = tmp_path_factory.mktemp(name)
         rebuild_from_gguf(name).save(str(folder / "tokenizer.json"))
+        if name == "gemma-4":
+            (folder / "tokenizer_config.json").write_text(json.dumps({"eos_token": "<eos>"}))
         return folder
 
     return make
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", [*FAMILIES, *ENCODERS])
 def test_folder_agrees_on_a_mixed_megabyte(name, folder_of, tmp_path):
     assert_agrees(folder_of(name), load(folder_of(name)), mixed_text(MEGABYTE), tmp_path)
 
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_gguf_agrees_on_a_mixed_megabyte(name, folder_of, tmp_path):
-    model = vocabulary_file(name)
-    if name == "smollm2":
-        model = tmp_path / "vocabulary.gguf"
-        converter = setting("LLAMA_CPP_SOURCE") / "convert_hf_to_gguf.py"
-        command = [sys.executable, converter, folder_of(name), "--vocab-only", "--outfile", model]
-        subprocess.run(command, check=True, capture_output=True)
+    is_shipped = name != "smollm2"
+    model = vocabulary_file(name) if is_shipped else converted_vocabulary(folder_of(name), tmp_path)
     assert_agrees(model, load(folder_of(name)), mixed_text(MEGABYTE), tmp_path)
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_encoder_converted_by_llama_cpp_agrees(name, folder_of, tmp_path):
+    folder = copy_of(folder_of(name), tmp_path)
+    if name == "multilingual":  # a BERT with XLM-R's tokenizer, which the converter does not expect
+        config = json.loads((folder / "config.json").read_text())
+        config["architectures"] = ["XLMRobertaModel"]
+        (folder / "config.json").write_text(json.dumps(config))
+    reference = load(folder)
+    if name == "flan-t5":  # the converter reads spiece.model, which keeps no space at a text's end
+        reference = AutoTokenizer.from_pretrained(folder).backend_tokenizer
+    assert_agrees(converted_vocabulary(folder, tmp_path), reference, mixed_text(MEGABYTE), tmp_path)
+
+
+@pytest.mark.parametrize("name", [*ENCODERS, "gemma-4"])
+def test_burro_and_llama_cpp_read_what_convert_writes(name, folder_of, tmp_path):
+    reference = load(folder_of(name))
+    folder = copy_of(folder_of(name), tmp_path)
+    model = converted_around_a_tiny_model(folder, reference.get_vocab_size())
+    assert_agrees(model, reference, mixed_text(MEGABYTE), tmp_path)
+    # llama-debug adds no special tokens for a model without BOS.
+    expected = reference.encode(PLAIN_TEXT, add_special_tokens=name != "flan-t5").ids
+    assert llama_cpp_logits(model, PLAIN_TEXT)[0] == expected
+
+
+def test_a_list_of_tokens_agrees(folder_of, tmp_path):
+    folder = copy_of(folder_of("minilm"), tmp_path)
+    (folder / "tokenizer.json").unlink()
+    assert_agrees(folder, load(folder_of("minilm")), mixed_text(MEGABYTE), tmp_path)
+
+
+def test_rwkv_agrees_with_its_own_package(tmp_path):
+    package = pytest.importorskip("rwkv.rwkv_tokenizer")
+    folder = tmp_path / "model"
+    folder.mkdir()
+    tokens = shutil.copy(Path(package.__file__).with_name("rwkv_vocab_v20230424.txt"), folder)
+    reference = package.TRIE_TOKENIZER(tokens)
+    text = mixed_text(MEGABYTE).replace("<s>", "")
+    expected = reference.encode(text)
+    assert tokenize(folder, text, tmp_path) == expected
+    model = converted_around_a_tiny_model(folder, 65536)
+    assert tokenize(model, text, tmp_path) == expected
+    assert llama_cpp_logits(model, PLAIN_TEXT)[0] == reference.encode(PLAIN_TEXT)
+    (folder / "config.json").write_text(json.dumps(RWKV_CONFIG))
+    assert tokenize(converted_vocabulary(folder, tmp_path), text, tmp_path) == expected
 
 
 def test_sentencepiece_without_legacy_agrees(folder_of, tmp_path):
@@ -214,7 +328,8 @@ def test_sentencepiece_without_legacy_agrees(folder_of, tmp_path):
 @pytest.mark.parametrize("name", VOCABULARIES.split())
 def test_expected_ids_of_llama_cpp(name, tmp_path):
     model = vocabulary_file(name)
-    texts = Path(f"{model}.inp").read_bytes().decode().split("\n__ggml_vocab_test__\n")[:-1]
+    separator = "\n__ggml_vocab_test__\n"
+    texts = Path(f"{model}.inp").read_bytes().decode().removesuffix(separator).split(separator)
     lines = Path(f"{model}.out").read_text().splitlines()
     assert texts
     for text, line in zip(texts, lines, strict=True):
@@ -239,7 +354,13 @@ STEPS = [
     *[pre_tokenizers.Digits(individual) for individual in (False, True)],
     pre_tokenizers.Split(".", "removed"),
     pre_tokenizers.ByteLevel(add_prefix_space=True),
+    pre_tokenizers.WhitespaceSplit(),
+    pre_tokenizers.BertPreTokenizer(),
     normalizers.Lowercase(),
+    normalizers.Strip(left=True, right=False),
+    normalizers.Strip(left=False, right=True),
+    normalizers.BertNormalizer(clean_text=False, lowercase=False),
+    normalizers.BertNormalizer(handle_chinese_chars=False, strip_accents=False),
     normalizers.Replace(Regex(" {2,}"), " "),
 ]
 
@@ -304,7 +425,38 @@ def test_every_character_normalizes_the_same(form, tmp_path):
     assert_agrees_when_saved(tokenizer, [between_marks, decomposed], tmp_path)
 
 
-@pytest.mark.parametrize("name", ["llama-bpe", "qwen2", "llama-spm", "deepseek-llm", "falcon"])
+def every_character_in_context() -> str:
+    invisible = [chr(code) for code in [*range(0xE0000, 0xE0200), 0xF0000, 0x10FFFF]]
+    return "".join(f"ª{character}a " for character in every_character() + invisible)
+
+
+@pytest.mark.parametrize("name", ["minilm", "multilingual", "flan-t5"])
+def test_every_character_has_the_same_real_normal_form(name, folder_of, tmp_path):
+    tokenizer = byte_tokenizer()
+    tokenizer.normalizer = load(folder_of(name)).normalizer
+    assert_agrees_when_saved(tokenizer, [every_character_in_context()], tmp_path)
+
+
+def test_bert_cuts_at_the_same_characters(tmp_path):
+    tokenizer = byte_tokenizer()
+    steps = [pre_tokenizers.BertPreTokenizer(), pre_tokenizers.Metaspace(), tokenizer.pre_tokenizer]
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps)
+    assert_agrees_when_saved(tokenizer, [every_character_in_context()], tmp_path)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "llama-bpe",
+        "qwen2",
+        "llama-spm",
+        "deepseek-llm",
+        "falcon",
+        "gemma-4",
+        "bert-bge",
+        "nomic-bert-moe",
+    ],
+)
 @pytest.mark.parametrize("unit", ["a", " ", "7", "\n", "\u0301\u0323", "<|im_star"], ids=ascii)
 def test_a_repetitive_megabyte_is_quick(name, unit, tmp_path):
     text = unit * (MEGABYTE // len(unit.encode())) + "1"
