@@ -17,11 +17,14 @@
 namespace burro {
 namespace {
 
-Checkpoint open_with_weights(std::string_view name) {
+Checkpoint open_with_weights(std::string_view name, bool precise) {
   Checkpoint checkpoint = open_model_files(name);
   if (checkpoint.tensors.empty()) {
     fail("{} has no weights; a file with only a vocabulary serves `tokenize` and `template`",
          checkpoint.path.string());
+  }
+  if (!precise) {
+    narrow_fp8_weights(checkpoint);
   }
   return checkpoint;
 }
@@ -92,7 +95,7 @@ struct Model::Runtime {
 
 Model::Model(std::string_view name, const ModelOptions& options)
     : options_(options),
-      checkpoint_(open_with_weights(name)),
+      checkpoint_(open_with_weights(name, options.precise)),
       description_(describe_model(checkpoint_, options.output)),
       limits_(choose_limits(description_, options)) {
   if (options.precise && options.cache_type != ElementType::f16) {

@@ -78,6 +78,9 @@ class Settings {
   [[noreturn]] void refuse(const Key& key, std::string_view reason = "is not supported") const;
 
   void keep(const Key& key, MetadataValue value);
+  void keep_under(std::string full_key, MetadataValue value) {
+    kept_.set(std::move(full_key), std::move(value));
+  }
   int64_t kept_size(const Key& key) const { return kept_.get<int64_t>(gguf_key(key)); }
   bool has_kept(const Key& key) const { return kept_.lookup(gguf_key(key)) != nullptr; }
   const Metadata& kept() const { return kept_; }

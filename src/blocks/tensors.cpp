@@ -32,6 +32,17 @@ size_t likeness(const Checkpoint& checkpoint, std::string_view name) {
                   next == checkpoint.tensors.begin() ? 0 : shared_with(std::prev(next)->first));
 }
 
+// Of a missing tensor's spellings, the one whose end and start are most like those of the others.
+std::string likeliest(const Checkpoint& checkpoint, const std::vector<std::string>& names) {
+  return std::ranges::max(names, {}, [&](const std::string& name) {
+    const size_t number = name.find_last_of("0123456789", name.rfind('.', name.rfind('.') - 1));
+    const std::string ending = number == name.npos ? name : name.substr(number + 1);
+    const bool has_sibling = std::ranges::any_of(
+        checkpoint.tensors, [&](const auto& other) { return other.first.ends_with(ending); });
+    return std::pair(has_sibling, likeness(checkpoint, name));
+  });
+}
+
 bool are_alike(Shape left, Shape right) {
   std::erase(left, 1);
   std::erase(right, 1);
@@ -181,23 +192,24 @@ std::vector<std::string> Tensors::hugging_face_names(const TensorId& id) const {
   return names;
 }
 
-// Where the tensor is missing, the name that fits the checkpoint's others best.
 std::string Tensors::stored_name(const TensorId& id) const {
   if (checkpoint_.format == CheckpointFormat::gguf) {
     return full_name(id.name.gguf, id);
   }
   const std::vector<std::string> names = hugging_face_names(id);
-  return *std::ranges::max_element(names.rbegin(), names.rend(), {}, [&](const std::string& name) {
-    return checkpoint_.tensors.contains(name) ? SIZE_MAX : likeness(checkpoint_, name);
-  });
+  const auto present = std::ranges::find_if(
+      names, [this](const std::string& name) { return checkpoint_.tensors.contains(name); });
+  return present == names.end() ? names.front() : *present;
 }
 
 const Weight& Tensors::stored(const TensorId& id) const {
   const auto found = checkpoint_.tensors.find(stored_name(id));
-  if (found == checkpoint_.tensors.end()) {
-    fail("{}: tensor {} is missing", checkpoint_.path.string(), stored_name(id));
+  if (found != checkpoint_.tensors.end()) {
+    return found->second;
   }
-  return found->second;
+  const bool is_gguf = checkpoint_.format == CheckpointFormat::gguf;
+  fail("{}: tensor {} is missing", checkpoint_.path.string(),
+       is_gguf ? stored_name(id) : likeliest(checkpoint_, hugging_face_names(id)));
 }
 
 bool Tensors::is_transposed(const TensorId& id) const {

@@ -9,6 +9,7 @@
 #include "formats/packing.hpp"
 #include "formats/safetensors.hpp"
 #include "formats/tensor_table.hpp"
+#include "tensor/views.hpp"
 
 namespace burro {
 namespace {
@@ -103,6 +104,13 @@ Checkpoint open_checkpoint(const fs::path& path, CheckpointParts parts) {
     return open_hugging_face(path.has_parent_path() ? path.parent_path() : ".", parts);
   }
   return open_gguf(path, parts);
+}
+
+void narrow_fp8_weights(Checkpoint& checkpoint) {
+  for (const std::string& name : checkpoint.from_fp8) {
+    Weight& weight = checkpoint.tensors.at(name);
+    weight = converted(weight, ElementType::f16);
+  }
 }
 
 }  // namespace burro

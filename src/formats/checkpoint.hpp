@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "formats/metadata.hpp"
 #include "tensor/weight.hpp"
@@ -23,6 +24,8 @@ struct Checkpoint {
   Metadata settings;
 
   std::map<std::string, Weight, std::less<>> tensors;
+  // The names of those that are FP8 times a scale, and open as F32.
+  std::vector<std::string> from_fp8;
 };
 
 enum class CheckpointParts {
@@ -35,5 +38,9 @@ enum class CheckpointParts {
 // Opens a GGUF file (by content, whatever its name), any part of a split one, or a folder.
 Checkpoint open_checkpoint(const std::filesystem::path& path,
                            CheckpointParts parts = CheckpointParts::everything);
+
+// Rounds the weights that come from FP8 to F16, which halves their size. It is eight times as fine
+// as BF16, in which such models are usually run.
+void narrow_fp8_weights(Checkpoint& checkpoint);
 
 }  // namespace burro

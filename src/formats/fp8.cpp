@@ -11,8 +11,7 @@
 namespace burro {
 namespace {
 
-// Rounds a product eight times as finely as BF16 would, in the same room.
-constexpr ElementType result_type = ElementType::f16;
+constexpr ElementType result_type = ElementType::f32;
 
 int64_t matrix_rows(const Weight& codes) {
   return codes.shape()[codes.shape().size() - 2];

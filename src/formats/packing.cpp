@@ -129,6 +129,7 @@ void join_fp8(Checkpoint& checkpoint) {
     const std::string name = checkpoint.tensors.contains(plain) ? plain : plain + "_inv";
     const Weight weight = scaled_fp8(codes, take_scales(checkpoint, name, codes), block);
     checkpoint.tensors.insert_or_assign(codes.name(), weight);
+    checkpoint.from_fp8.push_back(codes.name());
   }
   std::erase_if(checkpoint.tensors, [](const auto& entry) {
     const auto ends_name = [&](std::string_view suffix) { return entry.first.ends_with(suffix); };

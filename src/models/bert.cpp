@@ -14,6 +14,9 @@ constexpr Key is_decoder_key{"", {"is_decoder"}};
 constexpr Key padding_key{"", {"pad_token_id"}};
 constexpr Key activation_key{"hidden_activation", {"hidden_act", "activation"}};
 
+// Other readers of GGUF ask.
+constexpr const char* segment_count_key = "tokenizer.ggml.token_type_count";
+
 constexpr TensorName segment_embedding{"token_types", "embeddings.token_type_embeddings"};
 constexpr TensorName attention_norm{"blk.{}.attn_output_norm",
                                     "encoder.layer.{}.attention.output.LayerNorm"};
@@ -55,11 +58,13 @@ ValueId embed(const Scope& model) {
   const ValueId tokens = embed_tokens(model);
   const ValueId sum = graph.add(tokens, embed_positions(model, unused_positions(model.settings)));
   if (is_distilled(model)) {
+    model.settings.keep_under(segment_count_key, int64_t{1});
     return sum;
   }
   const TensorId id = model.weight_of(segment_embedding);
   const int64_t width = graph.width(sum);
   const int64_t segments = std::max<int64_t>(1, model.tensors.stored(id).rows());
+  model.settings.keep_under(segment_count_key, segments);
   const ValueId table = graph.constant(model.tensors.get_floats(id, {segments, width}));
   return graph.add(sum, segments == 1 ? table : graph.gather(table, graph.segments()));
 }

@@ -1,23 +1,21 @@
 // Gemma 4: Gemma 3 with larger heads in its global layers. The small models add an embedding for
 // each layer and let their last layers share keys and values; others put experts beside the FFN.
 
-#include <array>
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <vector>
 
-#include "base/error.hpp"
 #include "models/architecture.hpp"
 #include "models/gemma.hpp"
+#include "models/gemma4_attention.hpp"
 #include "tensor/stack.hpp"
 
 namespace burro::architectures {
 namespace {
 
-constexpr Key window_head_size_key{"attention.key_length_swa", {"head_dim"}};
-constexpr Key window_value_size_key{"attention.value_length_swa", {}};
-constexpr Key sharing_layers_key{"attention.shared_kv_layers", {"num_kv_shared_layers"}};
-constexpr Key values_are_keys_key{"", {"attention_k_eq_v"}};
+constexpr Key doubles_width_key{"", {"use_double_wide_mlp"}};
 constexpr Key has_experts_key{"", {"enable_moe_block"}};
 constexpr Key layer_input_width_key{"embedding_length_per_layer_input",
                                     {"hidden_size_per_layer_input"}};
@@ -37,85 +35,6 @@ constexpr TensorName experts_norm{"blk.{}.post_ffw_norm_2",
 constexpr TensorName router_scale{"blk.{}.ffn_gate_inp", "layers.{}.router"};
 constexpr TensorName expert_scales{"blk.{}.ffn_down_exps", "layers.{}.router.per_expert_scale",
                                    bare};
-
-// Folders have several ways to give a layer's sizes, so they are taken from its tensors.
-class Attention {
- public:
-  Attention(const Scope& model, const NormBlock& norm)
-      : windowed_(read_window_layers(model.settings, gemma::window_period)),
-        key_value_heads_(windowed_.size()),
-        sharing_layers_(model.settings.size_or_zero(sharing_layers_key)),
-        shared_{
-            .heads = {.queries = model.settings.size(keys::heads), .scale = 1},
-            .head_norm = norm,
-            .input_bias = read_bias(model.settings, keys::attention_bias),
-            .output_bias = read_bias(model.settings, keys::attention_bias),
-            .normalises_values = true,
-        } {
-    windowed_.back() = windowed_.back() && model.settings.is_gguf();
-    keep_layers(model.settings, keys::window_pattern, windowed_);
-    model.settings.keep(sharing_layers_key, sharing_layers_);
-  }
-
-  ValueId operator()(const Scope& layer, ValueId input) {
-    const bool is_windowed = windowed_[layer.layer];
-    std::optional<Kind>& kind = kinds_[is_windowed ? 1 : 0];
-    if (layer.layer < std::ssize(windowed_) - sharing_layers_) {
-      const AttentionBlock block = kind ? kind->block : read_block(layer, is_windowed);
-      kind = {block, block.new_cache(layer)};
-      block.store(layer, input, kind->cache);
-    } else if (!kind) {
-      layer.settings.refuse(sharing_layers_key, "leaves a layer with no keys to share");
-    } else {
-      for (const TensorName& name : {tensors::key, tensors::value, tensors::key_norm}) {
-        layer.tensors.ignore(layer.weight_of(name));
-      }
-    }
-    key_value_heads_[layer.layer] = kind->block.heads.key_values;
-    if (layer.layer + 1 == std::ssize(windowed_)) {
-      layer.settings.keep(keys::key_value_heads, key_value_heads_);
-    }
-    return kind->block.attend(layer, input, kind->cache);
-  }
-
- private:
-  // Global or windowed: its block, and the latest cache.
-  struct Kind {
-    AttentionBlock block;
-    CacheId cache;
-  };
-
-  AttentionBlock read_block(const Scope& layer, bool is_windowed) const {
-    Settings& settings = layer.settings;
-    AttentionBlock block = shared_;
-    const int64_t size = layer.tensors.length(layer.weight_of(tensors::query_norm));
-    const bool is_fused = layer.tensors.has(layer.weight_of(tensors::query_key_value));
-    const auto heads_in = [&](const TensorName& name) {
-      return layer.tensors.length(layer.weight_of(name)) / std::max<int64_t>(size, 1);
-    };
-    block.heads.size = size;
-    block.heads.key_values = std::max<int64_t>(
-        1, is_fused ? (heads_in(tensors::query_key_value) - block.heads.queries) / 2
-                    : heads_in(tensors::key));
-    layer.tensors.take_floats(layer.weight_of(tensors::query_norm), {size});
-    settings.keep(is_windowed ? window_head_size_key : keys::key_size, size);
-    settings.keep(is_windowed ? window_value_size_key : keys::value_size, size);
-    block.window = is_windowed ? settings.size(keys::window) : 0;
-    block.rotation = is_windowed ? read_window_rotation(layer, size)
-                                 : read_rotation(layer, size, {.base = gemma::global_base});
-    block.values_are_keys =
-        settings.is_gguf()
-            ? !is_fused && !layer.tensors.has(layer.weight_of(tensors::value))
-            : !is_windowed && settings.find<bool>(values_are_keys_key).value_or(false);
-    return block;
-  }
-
-  std::vector<bool> windowed_;
-  std::vector<int64_t> key_value_heads_;
-  int64_t sharing_layers_;
-  AttentionBlock shared_;
-  std::array<std::optional<Kind>, 2> kinds_;
-};
 
 // What each layer reads of the token: a row of a table, and a projection of the embedding.
 class LayerInputs {
@@ -178,38 +97,55 @@ ValueId run_experts(const Scope& layer, ValueId stream, const ExpertsBlock& expe
   return norm(layer, experts_norm, mixed);
 }
 
+std::vector<int64_t> read_inner_widths(Settings& settings, int64_t first_sharing_layer) {
+  auto widths = settings.find_by_layer<int64_t>(keys::feed_forward_width);
+  if (!widths) {
+    const int64_t width = settings.size(keys::feed_forward_width);
+    const bool doubles = settings.find<bool>(doubles_width_key).value_or(false);
+    widths.emplace(std::max<int64_t>(0, first_sharing_layer), width);
+    widths->resize(settings.layer_count(), doubles ? 2 * width : width);
+  }
+  settings.keep(keys::feed_forward_width, *widths);
+  return *widths;
+}
+
+ValueId add_feed_forward(const Scope& layer, ValueId stream, const NormBlock& norm,
+                         int64_t inner_width, const std::optional<ExpertsBlock>& experts) {
+  return gemma::add_feed_forward(layer, stream, norm, [&](const Scope& /*layer*/, ValueId input) {
+    const ValueId dense = gemma::geglu(inner_width)(layer, input);
+    if (!experts) {
+      return dense;
+    }
+    const ValueId normalised = norm(layer, dense_norm, dense);
+    return layer.graph.add(normalised, run_experts(layer, stream, *experts, norm));
+  });
+}
+
+ValueId scale_stream(const Scope& layer, ValueId stream) {
+  const TensorId id = layer.weight_of(layer_scale);
+  const bool has_scale = !layer.settings.is_gguf() || layer.tensors.has(id);
+  return has_scale ? layer.graph.multiply(stream, layer.row(id, {1})) : stream;
+}
+
 ValueId build(const Scope& model) {
   Settings& settings = model.settings;
   gemma::check_settings(settings);
   const NormBlock norm = read_rms_norm(settings);
-  const Branch attention = Attention(model, norm);
+  gemma::SharedAttention attention(model, norm);
+  const std::vector<int64_t> inner_widths =
+      read_inner_widths(settings, attention.first_sharing_layer());
   const std::optional<ExpertsBlock> experts = find_experts(model);
-  ValueId stream = gemma::scaled_embedding(model);
   const int64_t input_width = settings.size_or_zero(layer_input_width_key);
   settings.keep(layer_input_width_key, input_width);
+
+  ValueId stream = gemma::scaled_embedding(model);
   const auto layer_inputs =
       input_width > 0 ? std::optional(LayerInputs(model, stream, input_width, norm)) : std::nullopt;
-
-  std::vector<int64_t> inner_widths;
   for (const Scope& layer : model.layers()) {
-    inner_widths.push_back(layer.tensors.length(layer.weight_of(tensors::gate)));
-    stream = gemma::add_attention(layer, stream, norm, attention);
-    stream =
-        gemma::add_feed_forward(layer, stream, norm, [&](const Scope& /*layer*/, ValueId input) {
-          const ValueId dense = gemma::geglu(inner_widths.back())(layer, input);
-          if (!experts) {
-            return dense;
-          }
-          const ValueId normalised = norm(layer, dense_norm, dense);
-          return model.graph.add(normalised, run_experts(layer, stream, *experts, norm));
-        });
-    stream = layer_inputs ? layer_inputs->add_to(layer, stream) : stream;
-    if (const TensorId id = layer.weight_of(layer_scale);
-        !settings.is_gguf() || layer.tensors.has(id)) {
-      stream = model.graph.multiply(stream, layer.row(id, {1}));
-    }
+    stream = gemma::add_attention(layer, stream, norm, std::ref(attention));
+    stream = add_feed_forward(layer, stream, norm, inner_widths[layer.layer], experts);
+    stream = scale_stream(layer, layer_inputs ? layer_inputs->add_to(layer, stream) : stream);
   }
-  settings.keep(keys::feed_forward_width, inner_widths);
   return gemma::capped_head(model, stream, norm);
 }
 

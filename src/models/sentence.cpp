@@ -65,10 +65,23 @@ const PoolingMode& read_pooling_mode(const Metadata& settings) {
        settings.origin());
 }
 
+// They put a text through the chat template, or change how it is cut into tokens.
+void refuse_other_inputs(const Metadata& settings) {
+  for (const auto& [key, value] : settings.entries()) {
+    for (const char* refused : {"modality_config.message", "processing_kwargs", "query_length",
+                                "document_length", "query_expansion"}) {
+      if (key.starts_with(refused)) {
+        fail("{}: {} is not supported", settings.origin(), refused);
+      }
+    }
+  }
+}
+
 SentenceInputs read_folder_inputs(const fs::path& folder) {
   constexpr std::string_view prompt_prefix = "prompts.";
   const Metadata model = read_if_present(folder / "sentence_bert_config.json");
   const Metadata library = read_if_present(folder / "config_sentence_transformers.json");
+  refuse_other_inputs(model);
   SentenceInputs inputs{
       .max_tokens = model.find<int64_t>("max_seq_length"),
       .lowers_case = model.find<bool>("do_lower_case").value_or(false),

@@ -81,9 +81,12 @@ Metadata make_header(const Checkpoint& checkpoint, const ModelDescription& model
 
 }  // namespace
 
-void convert_to_gguf(const Checkpoint& checkpoint, const fs::path& output,
+void convert_to_gguf(Checkpoint checkpoint, const fs::path& output,
                      std::optional<ElementType> type) {
   check_paths(checkpoint, output);
+  if (!type) {
+    narrow_fp8_weights(checkpoint);
+  }
   ModelDescription model = describe_for_gguf(checkpoint);
   const ElementType matrix_type = type.value_or(largest_float_tensors_type(model.gguf_tensors));
   const Metadata header = make_header(checkpoint, model, matrix_type);

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
-from sentence_transformers import models as modules
+from sentence_transformers.sentence_transformer import modules
 from transformers import AutoModelForSeq2SeqLM, AutoModelForSequenceClassification, AutoTokenizer
 
 from programs import burro, convert_with_llama_cpp
@@ -89,8 +89,11 @@ def test_every_module_and_a_prompt_take_part(pooling, tmp_path):
 
 
 def test_a_decoder_embeds_by_its_last_token(tmp_path):
-    transformer = modules.Transformer(folder_of("HuggingFaceTB/SmolLM2-135M-Instruct"))
-    transformer.max_seq_length = 64
+    # With a chat template, sentence-transformers would put each text through it.
+    shutil.copytree(folder_of("HuggingFaceTB/SmolLM2-135M-Instruct"), tmp_path / "base")
+    settings = tmp_path / "base" / "tokenizer_config.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"chat_template": None}))
+    transformer = modules.Transformer(str(tmp_path / "base"), max_seq_length=64)
     stack = [transformer, modules.Pooling(576, "lasttoken"), modules.Normalize()]
     model = SentenceTransformer(modules=stack).float()
     model.save(str(tmp_path / "model"))

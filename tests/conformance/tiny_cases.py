@@ -151,6 +151,11 @@ def gemma3_family():
     stretched = text.but({"rope_scaling": {"rope_type": "linear", "factor": 8.0}})
     vision = VISION_LAYER | {"image_size": 4, "vision_use_head": False}
     return {
+        "gemma2": text.but(
+            {"num_hidden_layers": 3, "attn_logit_softcapping": 2.0, "final_logit_softcapping": 4.0},
+            model_type="gemma2",
+            class_name="Gemma2ForCausalLM",
+        ),
         "gemma3": text.but({"final_logit_softcapping": 4.0}),
         "gemma3-27b": text.but({"num_hidden_layers": 62, "query_pre_attn_scalar": 16}),
         "gemma3-multimodal": stretched.wrapped(

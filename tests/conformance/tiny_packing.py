@@ -21,9 +21,9 @@ def pack_fp8(name, matrix, packing):
     rows, columns = matrix.shape
     by_channel = packing["quant_method"] == "compressed-tensors"
     block = packing.get("weight_block_size") or (1 if by_channel else rows, columns)
-    # Scales that differ widely, with few enough bits that F16 holds the products.
+    # Scales that differ widely.
     steps = 80 + 47 * uniform(f"scales of {name}", (-(-rows // block[0]), -(-columns // block[1])))
-    scales = steps.round() * 2 ** (matrix.abs().max() / LARGEST_FP8 / 32).log2().ceil()
+    scales = steps * 2 ** (matrix.abs().max() / LARGEST_FP8 / 32).log2().ceil()
     spread = scales.repeat_interleave(block[0], 0).repeat_interleave(block[1], 1)[:rows, :columns]
     codes = (matrix / spread).to(torch.float8_e4m3fn)
     packed = {name: codes, name + ("_scale" if by_channel else "_scale_inv"): scales}

@@ -67,14 +67,16 @@ class Packing : public ::testing::Test {
   TemporaryFolder folder;
 };
 
-TEST_F(Packing, Fp8BecomesOneF16Weight) {
+TEST_F(Packing, Fp8BecomesOneWeightThatCanBeNarrowed) {
   // 1.125, -448 and the least positive value.
-  const Checkpoint checkpoint = open({{"a.weight", "F8_E4M3", {1, 3}, "\x39\xFE\x01"},
-                                      {"a.weight_scale_inv", "F32", {1, 1}, bytes_of(0.1F)},
-                                      counting("a.input_scale", {}),
-                                      counting("router.per_expert_scale", {2})});
+  Checkpoint checkpoint = open({{"a.weight", "F8_E4M3", {1, 3}, "\x39\xFE\x01"},
+                                {"a.weight_scale_inv", "F32", {1, 1}, bytes_of(0.1F)},
+                                counting("a.input_scale", {}),
+                                counting("router.per_expert_scale", {2})});
   ASSERT_THAT(checkpoint.tensors, ElementsAre(Key("a.weight"), Key("router.per_expert_scale")));
   const Weight& weight = checkpoint.tensors.at("a.weight");
+  EXPECT_THAT(weight.to_floats(), ElementsAre(1.125F * 0.1F, -448 * 0.1F, 0.1F / 512));
+  narrow_fp8_weights(checkpoint);
   EXPECT_EQ(weight.type(), ElementType::f16);
   const auto near = [](float value) { return ::testing::FloatNear(value, std::abs(value) / 2048); };
   EXPECT_THAT(weight.to_floats(), ElementsAre(near(0.1125F), near(-44.8F), near(0.1F / 512)));

@@ -83,5 +83,17 @@ TEST(Repositories, WithOtherWeightsStillGiveTheirTokenizer) {
   EXPECT_THAT(pick(paths, "", true).files, ElementsAre("config.json", "tokenizer.json"));
 }
 
+TEST(Selection, TakesTheModulesOfASentenceModelAndAVocabularyList) {
+  const std::set<std::string> needed{
+      "config.json",         "model.safetensors",         "modules.json",
+      "vocab.txt",           "sentence_bert_config.json", "1_Pooling/config.json",
+      "2_Dense/config.json", "2_Dense/model.safetensors"};
+  std::set<std::string> paths = needed;
+  paths.insert({"onnx/config.json", "2_Dense/pytorch_model.bin"});
+  EXPECT_EQ(pick(paths).files, needed);
+  paths.insert("tokenizer.json");
+  EXPECT_FALSE(pick(paths).files.contains("vocab.txt"));
+}
+
 }  // namespace
 }  // namespace burro::hub

@@ -1,127 +1,20 @@
-// Each fixture holds a configuration, its tensors' shapes, and part of the reference's output with
-// weights that are seeded by their names. tests/conformance/make_fixtures.py writes them.
-
 #include <gmock/gmock.h>
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
+#include <map>
 #include <regex>
 
-#include "backends/cpu/cpu_backend.hpp"
-#include "formats/gguf_writer.hpp"
-#include "formats/json.hpp"
+#include "fixture.hpp"
 #include "graph/reference.hpp"
-#include "models/registry.hpp"
 #include "support/errors.hpp"
-#include "support/rows.hpp"
-#include "support/temporary_folder.hpp"
-#include "support/tiny_model.hpp"
-#include "tensor/views.hpp"
 
 namespace burro {
 namespace {
 
-namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 using testing::fails_with;
+using testing::Fixture;
 using testing::random_weight;
 
 constexpr double error_limit = 1e-4;
-
-std::vector<std::string> fixture_names() {
-  std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(BURRO_FIXTURES)) {
-    names.push_back(entry.path().stem());
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
-class Fixture {
- public:
-  explicit Fixture(const std::string& name)
-      : json_(read_json(fs::path(BURRO_FIXTURES) / (name + ".json"))) {}
-
-  // In BF16, like most published models.
-  Weight weight(const std::string& name, const std::string& seed) const {
-    const auto shape = json_["tensors"][name].get<Shape>();
-    std::vector<float> values = random_weight(seed, shape.empty() ? Shape{1} : shape).to_floats();
-    if (json_["draws"].contains(name)) {
-      const auto [centre, spread] = json_["draws"][name].get<std::pair<double, double>>();
-      values = testing::random_floats(seed, element_count(shape));
-      for (float& value : values) {
-        value = static_cast<float>(centre + spread * value);
-      }
-    }
-    return converted(Weight::from_floats(name, shape, values), ElementType::bf16);
-  }
-
-  // A single number may come out the same from another seed.
-  Weight other_weight(const std::string& name) const {
-    std::string seed = name;
-    while (weight(name, seed).to_floats() == weight(name, name).to_floats()) {
-      seed.insert(0, "other ");
-    }
-    return weight(name, seed);
-  }
-
-  // The tensors that change the output.
-  std::vector<std::string> telling_tensors() const {
-    const Json& silent = json_["silent"];
-    std::vector<std::string> names;
-    for (const auto& entry : json_["tensors"].items()) {
-      if (std::find(silent.begin(), silent.end(), entry.key()) == silent.end()) {
-        names.push_back(entry.key());
-      }
-    }
-    return names;
-  }
-
-  // `changes` is a JSON merge patch for the configuration.
-  Checkpoint checkpoint(const std::string& changes = "{}") const {
-    Json config = json_["config"];
-    config.merge_patch(Json::parse(changes));
-    Checkpoint made{CheckpointFormat::hugging_face, folder_.path(),
-                    read_json_metadata(folder_.write("config.json", config.dump()))};
-    for (const auto& entry : json_["tensors"].items()) {
-      made.tensors.emplace(entry.key(), weight(entry.key(), entry.key()));
-    }
-    return made;
-  }
-
-  Checkpoint as_gguf() const {
-    ModelDescription model = describe_model(checkpoint());
-    model.gguf_settings.set("general.architecture", model.architecture);
-    const fs::path path = folder_.path() / "model.gguf";
-    write_gguf(path, model.gguf_settings, model.gguf_tensors, [](int64_t /*bytes*/) {});
-    return open_checkpoint(path);
-  }
-
-  std::vector<Token> tokens() const { return json_["tokens"].get<std::vector<Token>>(); }
-
-  template <class Rows>
-  double error_of(const Rows& all_rows) const {
-    const auto expected = json_["outputs"].get<std::vector<std::vector<double>>>();
-    Rows rows;
-    for (const size_t position : json_["positions"]) {
-      rows.push_back(all_rows.at(position));
-      rows.back().resize(expected.front().size());
-    }
-    return testing::worst_error(rows, expected);
-  }
-
-  double error_on_cpu(const Checkpoint& source) const {
-    ThreadTeam team(2);
-    const auto backend = make_cpu_backend(team);
-    const auto plan =
-        backend->compile(describe_model(source).graph, {.precise = true, .page_count = 8});
-    return error_of(testing::run_sequence(*plan, tokens()));
-  }
-
- private:
-  Json json_;
-  testing::TemporaryFolder folder_;
-};
 
 class ArchitectureTest : public ::testing::TestWithParam<std::string> {
  protected:
@@ -179,13 +72,8 @@ TEST_P(ArchitectureTest, NamesAMissingOrMisshapenTensor) {
   }
 }
 
-std::string test_name(const ::testing::TestParamInfo<std::string>& info) {
-  std::string name = info.param;
-  std::ranges::replace(name, '-', '_');
-  return name;
-}
-
-INSTANTIATE_TEST_SUITE_P(, ArchitectureTest, ::testing::ValuesIn(fixture_names()), test_name);
+INSTANTIATE_TEST_SUITE_P(, ArchitectureTest, ::testing::ValuesIn(testing::fixture_names()),
+                         testing::fixture_test_name);
 
 auto describing(const std::string& fixture, const std::string& changes) {
   return [=] { return describe_model(Fixture(fixture).checkpoint(changes)); };
@@ -238,6 +126,39 @@ TEST(Models, OpenEarlyGgufFilesOfQwensExperts) {
   EXPECT_LT(fixture.error_on_cpu(early), error_limit);
 }
 
+TEST(Models, OpenEarlyGgufFilesOfDeepSeek) {
+  const Fixture fixture("deepseek2-lite");
+  const Checkpoint folder = fixture.checkpoint();
+  Checkpoint early = fixture.as_gguf();
+  const Metadata settings = std::exchange(early.settings, {});
+  for (const auto& [key, value] : settings.entries()) {
+    if (key.ends_with("_mla")) {
+      early.settings.set(key.substr(0, key.rfind('_')), value);
+    } else if (!key.ends_with(".key_length") && !key.ends_with(".value_length")) {
+      early.settings.set(key, value);
+    }
+  }
+  for (int layer = 0; layer < 3; ++layer) {
+    early.tensors.erase(fmt::format("blk.{}.attn_k_b.weight", layer));
+    early.tensors.erase(fmt::format("blk.{}.attn_v_b.weight", layer));
+    early.tensors.emplace(
+        fmt::format("blk.{}.attn_kv_b.weight", layer),
+        folder.tensors.at(fmt::format("model.layers.{}.self_attn.kv_b_proj.weight", layer)));
+  }
+  EXPECT_LT(fixture.error_on_cpu(early), error_limit);
+}
+
+TEST(Models, NameAMissingTensorAsTheCheckpointWould) {
+  for (const auto& [model, name] : {std::pair("bert", "encoder.layer.1.output.LayerNorm.weight"),
+                                    {"distilbert", "distilbert.transformer.layer.0.ffn.lin1.bias"},
+                                    {"gpt2", "transformer.wte.weight"},
+                                    {"lfm2", "model.layers.1.operator_norm.weight"}}) {
+    Checkpoint broken = Fixture(model).checkpoint();
+    ASSERT_EQ(broken.tensors.erase(name), 1);
+    EXPECT_THAT([&] { describe_model(broken); }, fails_with(std::string(name) + " is missing"));
+  }
+}
+
 TEST(Models, RefuseByNameWhatWouldChangeTheAnswer) {
   EXPECT_THAT(describing("llama", R"({"model_type": "t9"})"), fails_with("\"t9\"", "qwen3"));
   EXPECT_THAT(describing("llama", R"({"hidden_act": "relu"})"),
@@ -248,6 +169,15 @@ TEST(Models, RefuseByNameWhatWouldChangeTheAnswer) {
               fails_with("attention_factor"));
   EXPECT_THAT(describing("gpt2", R"({"scale_attn_by_inverse_layer_idx": true})"),
               fails_with("scale_attn_by_inverse_layer_idx"));
+  EXPECT_THAT(describing("qwen2", R"({"use_sliding_window": true})"),
+              fails_with("use_sliding_window"));
+  EXPECT_THAT(describing("gpt-oss", R"({"swiglu_limit": 5})"), fails_with("swiglu_limit"));
+  EXPECT_THAT(describing("mamba2", R"({"time_step_limit": [0.1, 2]})"),
+              fails_with("time_step_limit"));
+  EXPECT_THAT(describing("gemma3", R"({"use_bidirectional_attention": true})"),
+              fails_with("bidirectional"));
+  EXPECT_THAT(describing("bert", R"({"position_embedding_type": "relative_key"})"),
+              fails_with("relative_key"));
   EXPECT_THAT(describing("llama", R"({"num_hidden_layers": 1})"),
               fails_with("layers.1.", "no place"));
 }

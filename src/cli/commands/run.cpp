@@ -55,6 +55,9 @@ void run_command(Options& options) {
 
   // First, so that a mistyped name is not reported only once a slow pipeline has ended.
   Model model(name, model_options);
+  if (model.description().kind == ModelKind::encoder) {
+    fail("{} is an encoder, which generates no text; try `burro embed`", name);
+  }
   const std::optional<std::string> text = gather_prompt(argument, file);
   if (text && text->empty() && !framing.raw) {
     fail("the prompt is empty; give one as an argument or on standard input");
