@@ -1,9 +1,31 @@
 #include "backends/cpu/weight_store.hpp"
 
+#include <algorithm>
+
 #include "backends/cpu/kernels.hpp"
+#include "base/arithmetic.hpp"
 #include "base/progress.hpp"
 
 namespace burro::cpu {
+namespace {
+
+// So that no run waits for the disk. The rows leave this process's memory again.
+void touch_every_page(const Weight& table) {
+  constexpr int64_t slab_bytes = int64_t{8} << 20;
+  constexpr size_t page_bytes = 4096;
+  const int64_t slab_rows = divide_rounding_up(slab_bytes, table.row_bytes());
+  std::vector<std::byte> scratch;
+  for (int64_t first = 0; first < table.rows(); first += slab_rows) {
+    const int64_t count = std::min(slab_rows, table.rows() - first);
+    const std::span<const volatile std::byte> bytes = table.read_rows(first, count, scratch);
+    for (size_t offset = 0; offset < bytes.size(); offset += page_bytes) {
+      [[maybe_unused]] const std::byte touched = bytes[offset];
+    }
+    table.release_rows(first, count);
+  }
+}
+
+}  // namespace
 
 const PackedMatrix& WeightStore::matrix(const Graph& graph, ValueId weight, ValueId up_weight) {
   std::vector<Weight> parts{graph.constant(weight)};
@@ -27,6 +49,10 @@ const float* WeightStore::vector(const Graph& graph, ValueId id) {
   return floats.data();
 }
 
+const Weight& WeightStore::table(const Graph& graph, ValueId id) {
+  return tables_.try_emplace(id, graph.constant(id)).first->second;
+}
+
 int64_t WeightStore::bytes() const {
   int64_t total = 0;
   for (const auto& [key, matrix] : matrices_) {
@@ -43,6 +69,9 @@ void WeightStore::load(ThreadTeam& team) {
     matrix.load(memory_.data() + offset, team);
     offset += matrix.bytes();
     progress.advance(matrix.bytes());
+  }
+  for (const auto& [id, weight] : tables_) {
+    touch_every_page(weight);
   }
 }
 

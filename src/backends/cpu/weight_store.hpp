@@ -20,12 +20,16 @@ class WeightStore {
   // Floats, followed by zeros for kernels to run into. Null for no_value.
   const float* vector(const Graph& graph, ValueId id);
 
+  // A table that is read where it lies. `load` only brings it into the system's file cache.
+  const Weight& table(const Graph& graph, ValueId id);
+
   int64_t bytes() const;
   void load(ThreadTeam& team);
 
  private:
   std::map<std::pair<ValueId, ValueId>, PackedMatrix> matrices_;
   std::map<ValueId, std::vector<float>> vectors_;
+  std::map<ValueId, Weight> tables_;
   Region memory_;
 };
 

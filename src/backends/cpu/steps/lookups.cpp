@@ -55,7 +55,7 @@ StepPointer gather_from_panels(Machine& machine, const Node& node, const ops::Ga
 
 // Any other stays in its file, since a text reads few of its rows.
 StepPointer gather_from_source(Machine& machine, const Node& node, const ops::Gather& op) {
-  const Weight& table = machine.graph.constant(op.table);
+  const Weight& table = machine.weights.table(machine.graph, op.table);
   const Buffer indices = machine.workspace.buffer(op.indices);
   std::vector<std::vector<std::byte>> scratch(machine.team.size());
   return row_step(machine, node, [=, &table](const RowTask& task) mutable {
