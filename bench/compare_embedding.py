@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
-import tokenizers
+import onnxruntime  # type: ignore[import-not-found]
+import tokenizers  # type: ignore[import-not-found]
 from numpy.typing import NDArray
 
 BATCH_SIZES = (1, 8, 32)

@@ -29,9 +29,21 @@ Checkpoint open_with_weights(std::string_view name, bool precise) {
   return checkpoint;
 }
 
+// Texts are packed side by side, unless each would need much state set aside.
+int64_t choose_sequences(const Graph& graph, const ModelOptions& options) {
+  constexpr int64_t packed_sequences = 64;
+  if (options.output == ModelOutput::tokens) {
+    return options.sequences;
+  }
+  return graph.has_fixed_state() ? 1 : packed_sequences;
+}
+
 EngineLimits choose_limits(const ModelDescription& description, const ModelOptions& options) {
   const int64_t context = options.context;
-  const int64_t model_context = std::min(description.context_length, max_context);
+  const int64_t text_limit = options.output == ModelOutput::tokens
+                                 ? max_context
+                                 : description.inputs.max_tokens.value_or(max_context);
+  const int64_t model_context = std::min({description.context_length, max_context, text_limit});
   if (context > model_context) {
     fail("a context of {} tokens is more than the model's own {}", context, model_context);
   }
@@ -43,7 +55,8 @@ EngineLimits choose_limits(const ModelDescription& description, const ModelOptio
           .wanted_context = context > 0 ? context : model_context,
           .row_size = gives_logits ? std::nullopt : std::optional(graph.width(graph.output)),
           .reads_whole_inputs = description.reads_whole_inputs,
-          .decoder_start = description.decoder_start};
+          .decoder_start = description.decoder_start,
+          .sequences = choose_sequences(graph, options)};
 }
 
 MachineSettings choose_settings(std::optional<int> threads) {
@@ -58,8 +71,8 @@ PlanOptions choose_plan_options(const ModelOptions& options, const EngineLimits&
   log::debug("memory budget: {} ({})", format_bytes(budget.bytes), budget.reason);
   PlanOptions plan{.precise = options.precise,
                    .cache_type = options.cache_type,
-                   .page_count = options.sequences * pages_for(limits.wanted_context),
-                   .sequences = options.sequences,
+                   .page_count = limits.sequences * pages_for(limits.wanted_context),
+                   .sequences = limits.sequences,
                    .memory_bytes = budget.bytes};
   if (limits.reads_whole_inputs || limits.decoder_start) {
     plan.max_batch_tokens = std::max(plan.max_batch_tokens, limits.wanted_context);

@@ -45,8 +45,7 @@ EncodedInput encode(Model& model, const Framing& framing, std::string_view text,
 
 void read_texts(Model& model, const Framing& framing, Texts texts, OutputReceiver receive) {
   Engine& engine = model.engine();
-  const int64_t limit =
-      std::min(engine.context(), model.description().inputs.max_tokens.value_or(INT64_MAX));
+  const int64_t limit = engine.context();
   std::vector<size_t> shortened;
   for (size_t first = 0; first < texts.size(); first += texts_at_once) {
     std::vector<WholeInput> inputs;
@@ -81,6 +80,7 @@ std::string find_prompt(const Model& model, const std::optional<std::string>& na
     return "";
   }
   std::vector<std::string_view> names;
+  names.reserve(inputs.prompts.size());
   for (const auto& [known, prompt] : inputs.prompts) {
     names.push_back(known);
   }
@@ -89,11 +89,18 @@ std::string find_prompt(const Model& model, const std::optional<std::string>& na
 }
 
 void embed(Model& model, Texts texts, std::string_view prompt, OutputReceiver receive) {
+  if (!prompt.empty() && !model.description().inputs.pools_prompt) {
+    fail("the model leaves its prompt out of the pooling (include_prompt), which is not supported");
+  }
   read_texts(model, {.prefix = prompt}, texts, receive);
 }
 
 void classify(Model& model, Texts texts, OutputReceiver receive) {
-  const bool is_exclusive = model.description().has_exclusive_classes;
+  if (model.description().class_scores == ClassScores::raw) {
+    read_texts(model, {}, texts, receive);
+    return;
+  }
+  const bool is_exclusive = model.description().class_scores == ClassScores::exclusive;
   std::vector<float> shares;
   read_texts(model, {}, texts, [&](std::span<const float> scores) {
     const float top = std::ranges::max(scores);

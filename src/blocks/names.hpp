@@ -87,6 +87,7 @@ constexpr TensorName position_embedding{"position_embd", "", unrounded};
 constexpr TensorName embedding_norm{"token_embd_norm", ""};
 constexpr TensorName output_norm{"output_norm", "norm"};
 constexpr TensorName output{"output", "lm_head", outer};
+constexpr TensorName pooler{"cls", "pooler.dense"};
 constexpr TensorName rope_divisors{"rope_freqs", ""};
 
 constexpr TensorName attention_norm{"blk.{}.attn_norm", "layers.{}.input_layernorm"};

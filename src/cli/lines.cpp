@@ -4,12 +4,11 @@
 
 #include "cli/input.hpp"
 #include "cli/model_options.hpp"
-#include "engine/packing.hpp"
 
 namespace burro::cli {
 
 LinesJob::LinesJob(Options& options, ModelOutput output)
-    : options_(options), model_options_{.output = output, .sequences = packed_sequences} {
+    : options_(options), model_options_{.output = output} {
   add_model_name(options, name_);
 }
 

@@ -26,6 +26,8 @@ struct EngineLimits {
   bool reads_whole_inputs = false;
   // The first token of an encoder-decoder's answer.
   std::optional<Token> decoder_start;
+  // How many sequences the plan has state for.
+  int64_t sequences = INT64_MAX;
 };
 
 // More tokens for one sequence.
@@ -49,6 +51,7 @@ class Engine {
   int64_t vocabulary_size() const { return limits_.vocabulary_size; }
   int64_t row_size() const { return limits_.row_size.value_or(vocabulary_size()); }
   std::optional<Token> decoder_start() const { return limits_.decoder_start; }
+  int64_t most_sequences() const { return limits_.sequences; }
   int64_t batch_tokens() const { return plan_.max_batch_tokens(); }
   int64_t free_pages() const { return store_.available(StateKind::page); }
 

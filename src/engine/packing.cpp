@@ -10,7 +10,7 @@ size_t count_for_one_batch(const Engine& engine, std::span<const WholeInput> inp
   size_t count = 1;
   size_t tokens = inputs.front().tokens.size();
   int64_t pages = pages_for(std::ssize(inputs.front().tokens));
-  for (; count < inputs.size() && count < packed_sequences; ++count) {
+  for (; count < inputs.size() && count < engine.most_sequences(); ++count) {
     tokens += inputs[count].tokens.size();
     pages += pages_for(std::ssize(inputs[count].tokens));
     if (tokens > engine.batch_tokens() || pages > engine.free_pages()) {

@@ -8,9 +8,6 @@
 
 namespace burro {
 
-// How many inputs are read side by side.
-constexpr int64_t packed_sequences = 64;
-
 // A text that gives one row: an embedding, or the scores of classes.
 struct WholeInput {
   std::vector<Token> tokens;

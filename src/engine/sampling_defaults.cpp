@@ -36,7 +36,7 @@ struct Unsupported {
   std::optional<double> neutral;
 };
 
-constexpr std::array<Unsupported, 15> unsupported_settings{{
+constexpr std::array<Unsupported, 16> unsupported_settings{{
     {"num_beams", 1},
     {"typical_p", 1},
     {"epsilon_cutoff", 0},
@@ -52,6 +52,7 @@ constexpr std::array<Unsupported, 15> unsupported_settings{{
     {"general.sampling.mirostat", 0},
     {"general.sampling.xtc_probability", 0},
     {"general.sampling.sequence"},
+    {"tokenizer.ggml.suppress_tokens"},
 }};
 
 void warn_of_unsupported(const Metadata& source) {

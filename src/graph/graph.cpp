@@ -1,5 +1,6 @@
 #include "graph/graph.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace burro {
@@ -10,6 +11,14 @@ int64_t Value::width() const {
     elements *= length < 0 ? 1 : length;
   }
   return elements;
+}
+
+bool Graph::has_fixed_state() const {
+  const auto has_window = [](const CacheShape& cache) { return cache.window > 0; };
+  const auto is_recurrent = [](const Node& node) {
+    return keeps_state(node.op) && !node.outputs.empty();
+  };
+  return std::ranges::any_of(caches, has_window) || std::ranges::any_of(nodes, is_recurrent);
 }
 
 int64_t Graph::axis_of(const Node& node) const {

@@ -40,6 +40,9 @@ struct Graph {
   const Weight& constant(ValueId id) const { return values[id].constant.value(); }
   int64_t width(ValueId id) const { return values[id].width(); }
 
+  // Whether it has a window or a recurrent layer, whose state is set aside for each sequence.
+  bool has_fixed_state() const;
+
   // The ragged axis that a node works along.
   int64_t axis_of(const Node& node) const;
   ValueId add_value(Value value);

@@ -21,7 +21,6 @@ constexpr TensorName segment_embedding{"token_types", "embeddings.token_type_emb
 constexpr TensorName attention_norm{"blk.{}.attn_output_norm",
                                     "encoder.layer.{}.attention.output.LayerNorm"};
 constexpr TensorName layer_norm{"blk.{}.layer_output_norm", "encoder.layer.{}.output.LayerNorm"};
-constexpr TensorName pooler{"cls", "pooler.dense"};
 constexpr TensorName classifier{"cls.output", "classifier", outer};
 
 Activation read_activation(Settings& settings) {
@@ -101,16 +100,25 @@ ValueId build(const Scope& model) {
   return stream;
 }
 
+// A head that labels each token has the same name, but is no classifier of texts.
+bool has_classifier(const Scope& model) {
+  constexpr Key classes_key{"", {"architectures"}};
+  const auto classes = model.settings.find<std::vector<std::string>>(classes_key);
+  const bool labels_tokens =
+      classes && !classes->empty() && classes->front().ends_with("ForTokenClassification");
+  return !labels_tokens && (model.tensors.has(model.weight_of(classifier)) ||
+                            model.tensors.has(model.bias_of(classifier)));
+}
+
 // Some GGUF files lack the pooler.
 ValueId classify(const Scope& model, ValueId hidden) {
   GraphBuilder& graph = model.graph;
-  if (!model.tensors.has(model.weight_of(classifier)) &&
-      !model.tensors.has(model.bias_of(classifier))) {
+  if (!has_classifier(model)) {
     return no_value;
   }
   ValueId first = graph.pool(hidden, Pooling::first);
-  if (!model.settings.is_gguf() || model.tensors.has(model.weight_of(pooler))) {
-    first = linear(model, pooler, first, graph.width(first), Bias::required);
+  if (!model.settings.is_gguf() || model.tensors.has(model.weight_of(tensors::pooler))) {
+    first = linear(model, tensors::pooler, first, graph.width(first), Bias::required);
     first = graph.activate(first, is_distilled(model) ? Activation::relu : Activation::tanh);
   }
   // GGUF may hold a single row as a vector.
@@ -153,7 +161,7 @@ TensorSpelling tensor_spelling() {
       .respelled_parts = {{"LayerNorm.weight", "LayerNorm.gamma"},
                           {"LayerNorm.bias", "LayerNorm.beta"}},
       // Buffers, and the heads for training.
-      .ignored = {"_ids", "pooler.", "cls.", "lm_head.", "vocab_"},
+      .ignored = {"_ids", "pooler.", "cls.", "lm_head.", "classifier.", "vocab_"},
   };
 }
 

@@ -50,6 +50,25 @@ Scoring read_scoring(Settings& settings, bool has_preferences) {
   return scoring == sigmoid_scoring ? Scoring::sigmoid : Scoring::softmax;
 }
 
+void read_groups(Settings& settings, ExpertsBlock& experts) {
+  if (settings.is_type("deepseek_v2") &&
+      settings.find<std::string>(method_key) != "group_limited_greedy") {
+    settings.require<std::string>(method_key, "greedy");
+    return;
+  }
+  // Earlier GGUF files of V3 and R1 do not state their groups.
+  constexpr int64_t v3_experts = 256;
+  constexpr int64_t v3_groups = 8;
+  const bool is_v3 = experts.has_preferences && experts.experts == v3_experts;
+  experts.groups = settings.find<int64_t>(groups_key) == 0
+                       ? 1
+                       : settings.size(groups_key, is_v3 ? v3_groups : 1);
+  if (experts.groups > 1) {
+    experts.chosen_groups =
+        settings.size(chosen_groups_key, is_v3 ? std::optional(v3_groups / 2) : std::nullopt);
+  }
+}
+
 ExpertsBlock read_grouped_experts(const Scope& first_layer) {
   Settings& settings = first_layer.settings;
   const bool is_v2 = settings.is_type("deepseek_v2");
@@ -64,12 +83,7 @@ ExpertsBlock read_grouped_experts(const Scope& first_layer) {
                                 ? first_layer.tensors.has(first_layer.bias_of(tensors::preferences))
                                 : !is_v2;
   experts.scoring = read_scoring(settings, experts.has_preferences);
-  if (!is_v2 || settings.find<std::string>(method_key) == "group_limited_greedy") {
-    experts.groups = std::max<int64_t>(1, settings.size_or_zero(groups_key));
-    experts.chosen_groups = experts.groups > 1 ? settings.size(chosen_groups_key) : 1;
-  } else {
-    settings.require<std::string>(method_key, "greedy");
-  }
+  read_groups(settings, experts);
   if (const int64_t shared = settings.size_or_zero(shared_count_key); shared > 0) {
     experts.add_shared(shared * experts.inner_width);
   }

@@ -40,10 +40,9 @@ ValueId add_feed_forward(const Scope& layer, ValueId stream, const NormBlock& no
   return layer.graph.add(stream, norm(layer, post_feed_forward_norm, fed));
 }
 
-ValueId capped_head(const Scope& model, ValueId stream, const NormBlock& norm) {
-  return output_head(
-      model, norm(model, tensors::output_norm, stream),
-      {.tied_by_default = true, .cap = model.settings.number_or_zero(keys::logit_cap)});
+ValueId capped_head(const Scope& model, ValueId stream, const NormBlock& norm, double cap) {
+  return output_head(model, norm(model, tensors::output_norm, stream),
+                     {.tied_by_default = true, .cap = cap});
 }
 
 }  // namespace gemma
@@ -78,7 +77,7 @@ NormBlock read_norm(Settings& settings) {
   return norm;
 }
 
-ValueId build(const Scope& model, const Branch& attention) {
+ValueId build(const Scope& model, const Branch& attention, double logit_cap) {
   const NormBlock norm = read_norm(model.settings);
   const FeedForwardBlock feed_forward = gemma::geglu(model.settings.size(keys::feed_forward_width));
   ValueId stream = gemma::scaled_embedding(model);
@@ -86,19 +85,26 @@ ValueId build(const Scope& model, const Branch& attention) {
     stream = gemma::add_attention(layer, stream, norm, attention);
     stream = gemma::add_feed_forward(layer, stream, norm, feed_forward);
   }
-  return gemma::capped_head(model, stream, norm);
+  return gemma::capped_head(model, stream, norm, logit_cap);
 }
 
 ValueId build_gemma2(const Scope& model) {
   constexpr int64_t layers_of_27b = 46;
   constexpr int64_t usual_window = 4096;
+  constexpr double usual_score_cap = 50;
+  constexpr double usual_logit_cap = 30;
   Settings& settings = model.settings;
   AttentionBlock global = read_attention(settings, layers_of_27b);
   global.rotation = read_rotation(model, global.heads.size);
-  global.score_cap = settings.number_or_zero(score_cap_key);
+  // The first GGUF files have the caps without saying so.
+  const auto read_cap = [&](const Key& key, double usual) {
+    return settings.is_gguf() ? settings.number(key, usual) : settings.number_or_zero(key);
+  };
+  global.score_cap = read_cap(score_cap_key, usual_score_cap);
   AttentionBlock local = global;
   local.window = settings.size(keys::window, usual_window);
-  return build(model, by_layer(read_window_layers(settings, 2), local, global));
+  return build(model, by_layer(read_window_layers(settings, 2), local, global),
+               read_cap(keys::logit_cap, usual_logit_cap));
 }
 
 ValueId build_gemma3(const Scope& model) {
@@ -108,13 +114,15 @@ ValueId build_gemma3(const Scope& model) {
   AttentionBlock global = read_attention(settings, layers_of_27b);
   global.rotation = read_rotation(model, global.heads.size, {.base = gemma::global_base});
   global.head_norm = read_norm(settings);
+  const double logit_cap = settings.number_or_zero(keys::logit_cap);
   if (settings.is_gguf() && settings.size_or_zero(keys::window) == 0) {
-    return build(model, global);
+    return build(model, global, logit_cap);
   }
   AttentionBlock local = global;
   local.rotation = read_window_rotation(model, local.heads.size);
   local.window = settings.size(keys::window);
-  return build(model, by_layer(read_window_layers(settings, gemma::window_period), local, global));
+  return build(model, by_layer(read_window_layers(settings, gemma::window_period), local, global),
+               logit_cap);
 }
 
 }  // namespace

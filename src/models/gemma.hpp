@@ -24,6 +24,6 @@ ValueId add_attention(const Scope& layer, ValueId stream, const NormBlock& norm,
 ValueId add_feed_forward(const Scope& layer, ValueId stream, const NormBlock& norm,
                          const Branch& feed_forward);
 
-ValueId capped_head(const Scope& model, ValueId stream, const NormBlock& norm);
+ValueId capped_head(const Scope& model, ValueId stream, const NormBlock& norm, double cap);
 
 }  // namespace burro::architectures::gemma

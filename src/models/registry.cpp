@@ -8,9 +8,13 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 
 namespace burro {
 namespace {
+
+// Its positions are relative, so the length that it was trained on is no limit.
+constexpr int64_t least_encoder_decoder_context = 4096;
 
 constexpr Key decoder_start_key{"decoder_start_token_id", {"decoder_start_token_id"}};
 constexpr Key labels_key{"classifier.output_labels", {}};
@@ -63,7 +67,11 @@ void read_labels(const Checkpoint& checkpoint, Settings& settings, int64_t count
   }
   settings.keep(labels_key, labels);
   const auto problem = settings.find<std::string>(problem_key);
-  description.has_exclusive_classes = count > 1 && problem != "multi_label_classification";
+  const bool is_exclusive = count > 1 && problem != "multi_label_classification";
+  description.class_scores = is_exclusive ? ClassScores::exclusive : ClassScores::independent;
+  if (problem == "regression") {
+    description.class_scores = ClassScores::raw;
+  }
   if (problem) {
     settings.keep(problem_key, *problem);
   }
@@ -81,6 +89,12 @@ ValueId build_outputs(const Checkpoint& checkpoint, const Architecture& architec
     read_labels(checkpoint, model.settings, model.graph.width(classes), description);
   } else if (output == ModelOutput::classes) {
     fail("{} has no head for classifying or reranking", checkpoint.path.string());
+  }
+  if (output == ModelOutput::classes && !model.tensors.has(model.weight_of(tensors::pooler))) {
+    log::warn(
+        "{} has no pooler before its classifier. If its converter dropped one, the scores are "
+        "not the original model's; `burro convert` keeps it",
+        checkpoint.path.string());
   }
   if (!is_encoder && !model.is_headless) {
     return last;
@@ -117,7 +131,9 @@ ModelDescription describe_model(const Checkpoint& checkpoint, ModelOutput output
   description.graph =
       builder.finish(build_outputs(checkpoint, architecture, model, output, description));
   tensors.require_all_used();
-  description.context_length = settings.kept_size(keys::context_length);
+  description.context_length =
+      std::max(settings.kept_size(keys::context_length),
+               description.decoder_start ? least_encoder_decoder_context : 0);
   description.vocabulary_size =
       tensors.kept_weight(model.weight_of(tensors::token_embedding)).rows();
   description.gguf_settings = settings.kept();

@@ -22,6 +22,9 @@ enum class ModelOutput {
   classes,    // the same: a score for each
 };
 
+// Whether scores become probabilities by a softmax, by a sigmoid of each, or not at all.
+enum class ClassScores { exclusive, independent, raw };
+
 struct ModelDescription {
   std::string architecture;
   ModelKind kind;
@@ -34,7 +37,7 @@ struct ModelDescription {
   // For embeddings and classes.
   SentenceInputs inputs;
   std::vector<std::string> labels;
-  bool has_exclusive_classes;
+  ClassScores class_scores;
 
   // The same model as GGUF spells it, if it can.
   bool fits_gguf;

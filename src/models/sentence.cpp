@@ -17,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* modules_file = "modules.json";
+constexpr const char* library_file = "config_sentence_transformers.json";
 
 // Only the first is known to other readers of GGUF.
 constexpr Key pooling_key{"pooling_type", {}};
@@ -40,6 +41,7 @@ constexpr std::array<PoolingMode, 4> pooling_modes{{
     {"lasttoken", "pooling_mode_lasttoken", 3, std::nullopt},
     {"max", "pooling_mode_max_tokens", 0, Pooling::maximum},
 }};
+constexpr int64_t ranking_number = 4;  // the highest, and no way to embed
 constexpr const PoolingMode& mean_mode = pooling_modes[0];
 constexpr const PoolingMode& last_mode = pooling_modes[2];
 
@@ -80,7 +82,7 @@ void refuse_other_inputs(const Metadata& settings) {
 SentenceInputs read_folder_inputs(const fs::path& folder) {
   constexpr std::string_view prompt_prefix = "prompts.";
   const Metadata model = read_if_present(folder / "sentence_bert_config.json");
-  const Metadata library = read_if_present(folder / "config_sentence_transformers.json");
+  const Metadata library = read_if_present(folder / library_file);
   refuse_other_inputs(model);
   SentenceInputs inputs{
       .max_tokens = model.find<int64_t>("max_seq_length"),
@@ -161,6 +163,14 @@ class HeadBuilder {
     model_.settings.keep(normalizes_key, true);
   }
 
+  // After all modules, and without normalising again.
+  void truncate(std::optional<int64_t> width) {
+    if (width && *width > 0 && *width < model_.graph.width(head_.embedding)) {
+      head_.embedding = model_.graph.slice(head_.embedding, 0, *width);
+      head_.fits_gguf = false;
+    }
+  }
+
   void add_module(const std::string& type, const fs::path& folder) {
     if (type.ends_with(".Pooling")) {
       add_pooling(read_json_metadata(folder / "config.json"));
@@ -176,11 +186,8 @@ class HeadBuilder {
 
  private:
   void add_pooling(const Metadata& settings) {
-    const auto has_text = [](const auto& prompt) { return !prompt.second.empty(); };
-    if (settings.find<bool>("include_prompt") == false &&
-        std::ranges::any_of(head_.inputs.prompts, has_text)) {
-      fail("{}: include_prompt = false is not supported", settings.origin());
-    }
+    head_.inputs.pools_prompt = settings.find<bool>("include_prompt").value_or(true);
+    head_.fits_gguf = head_.fits_gguf && head_.inputs.pools_prompt;
     pool(read_pooling_mode(settings));
   }
 
@@ -239,18 +246,22 @@ SentenceHead build_sentence_head(const Checkpoint& checkpoint, const Scope& mode
   HeadBuilder builder(
       model, hidden,
       settings.is_gguf() ? read_gguf_inputs(settings) : read_folder_inputs(checkpoint.path));
+  if (builder.head().inputs.max_tokens.value_or(1) < 1) {
+    fail("{}: the maximum length of a text must be at least 1", checkpoint.path.string());
+  }
   keep_inputs(settings, builder.head().inputs);
   if (has_sentence_modules(checkpoint)) {
     add_modules(builder, checkpoint.path);
+    builder.truncate(read_if_present(checkpoint.path / library_file).find<int64_t>("truncate_dim"));
     return builder.head();
   }
-  const int64_t number = settings.find<int64_t>(pooling_key).value_or(0);
-  const auto* stated = std::ranges::find(pooling_modes, number, &PoolingMode::gguf_number);
+  const int64_t number = settings.size_or_zero(pooling_key, ranking_number) % ranking_number;
   const PoolingMode& usual = is_encoder ? mean_mode : last_mode;
   if (model.is_headless && number == 0) {
     log::info("The model does not say how to embed a text, so its pooling is \"{}\".", usual.name);
   }
-  builder.pool(number != 0 && stated != pooling_modes.end() ? *stated : usual);
+  builder.pool(number == 0 ? usual
+                           : *std::ranges::find(pooling_modes, number, &PoolingMode::gguf_number));
   if (settings.find<bool>(normalizes_key).value_or(settings.is_gguf())) {
     builder.normalize();
   }

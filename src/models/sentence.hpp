@@ -14,6 +14,7 @@ namespace burro {
 struct SentenceInputs {
   std::optional<int64_t> max_tokens;
   bool lowers_case = false;
+  bool pools_prompt = true;
   std::map<std::string, std::string> prompts;  // by name; one goes before the text
   std::string default_prompt;                  // a name, or empty
 };

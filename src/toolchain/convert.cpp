@@ -58,7 +58,7 @@ ModelDescription describe_for_gguf(const Checkpoint& checkpoint) {
   ModelDescription model = describe_model(
       checkpoint, has_sentence_modules(checkpoint) ? ModelOutput::embedding : ModelOutput::tokens);
   if (!model.fits_gguf) {
-    fail("{} has dense layers or pools by maximum, which GGUF cannot describe; use the folder",
+    fail("{} has dense layers, truncate_dim or a pooling that GGUF cannot describe; use the folder",
          checkpoint.path.string());
   }
   return model;

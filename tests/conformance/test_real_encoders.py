@@ -81,7 +81,7 @@ def test_every_module_and_a_prompt_take_part(pooling, tmp_path):
         modules.Normalize(),
     ]
     prompts = {"query": "Find this: ", "document": "Keep this: "}
-    model = SentenceTransformer(modules=stack, prompts=prompts, default_prompt_name="document")
+    model = SentenceTransformer(modules=stack, prompts=prompts, default_prompt_name="document", truncate_dim=20)
     model.save(str(tmp_path / "model"))
     assert_same_embeddings(burro_lines(tmp_path, "embed", tmp_path / "model"), model.encode(TEXTS))
     ours = burro_lines(tmp_path, "embed", tmp_path / "model", "--prompt-name", "query")

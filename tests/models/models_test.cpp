@@ -148,6 +148,28 @@ TEST(Models, OpenEarlyGgufFilesOfDeepSeek) {
   EXPECT_LT(fixture.error_on_cpu(early), error_limit);
 }
 
+TEST(Models, OpenTheVariantsThatArePublished) {
+  const Fixture falcon("falcon-mamba");
+  EXPECT_LT(falcon.error_on_cpu(falcon.checkpoint(R"({"expand": 16, "intermediate_size": 128})")),
+            error_limit);
+
+  const Fixture t5("t5");
+  Checkpoint tables = t5.checkpoint();
+  for (const char* name : {"encoder.embed_tokens.weight", "decoder.embed_tokens.weight"}) {
+    tables.tensors.emplace(name, tables.tensors.at("shared.weight"));
+  }
+  for (const char* name : {"shared.weight", "encoder.embed_tokens.weight"}) {
+    EXPECT_LT(t5.error_on_cpu(tables), error_limit);
+    tables.tensors.erase(name);
+  }
+  EXPECT_LT(t5.error_on_cpu(tables), error_limit);
+
+  const Fixture bert("bert-classifier");
+  const Checkpoint tagger = bert.checkpoint(R"({"architectures": ["BertForTokenClassification"]})");
+  EXPECT_LT(bert.error_on_cpu(tagger), error_limit);
+  EXPECT_THAT([&] { describe_model(tagger, ModelOutput::classes); }, fails_with("no head"));
+}
+
 TEST(Models, NameAMissingTensorAsTheCheckpointWould) {
   for (const auto& [model, name] : {std::pair("bert", "encoder.layer.1.output.LayerNorm.weight"),
                                     {"distilbert", "distilbert.transformer.layer.0.ffn.lin1.bias"},

@@ -90,7 +90,7 @@ Row activated(Row row, Activation activation) {
   return row;
 }
 
-Row capped(Row row, double cap) {
+Row capped(const Row& row, double cap) {
   return cap == 0 ? row : scaled(activated(scaled(row, 1 / cap), Activation::tanh), cap);
 }
 

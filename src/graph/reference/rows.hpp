@@ -31,7 +31,7 @@ Row scaled(Row row, double factor);
 Row product(const Row& matrix, const Row& input);
 Row softmax(Row scores);
 Row activated(Row row, Activation activation);
-Row capped(Row row, double cap);
+Row capped(const Row& row, double cap);
 Row normalised(const Row& input, const ops::Norm& norm, const Row& weight, const Row& bias);
 
 }  // namespace burro::reference

@@ -24,6 +24,7 @@ Row highest(Row scores, int64_t count) {
 
 Row picked(const Row& row, const Row& indices) {
   Row elements;
+  elements.reserve(indices.size());
   for (const double index : indices) {
     elements.push_back(row[std::lround(index)]);
   }

@@ -38,6 +38,27 @@ Split seed_coder_words() {
           R"(| ?[^\s\p{L}\p{N}\r\n]+|)" + spaces};
 }
 
+// As o200k, but Han characters stand apart from other letters.
+Split kimi_words() {
+  const std::string han = R"(\p{sc:Han})";
+  const auto letter = [&](const char* cases) {
+    return "(?:(?!" + han + ")[" + cases + R"(\p{Lm}\p{Lo}\p{M}]))";
+  };
+  const std::string opening = R"([^\r\n\p{L}\p{N}]?)" + letter(R"(\p{Lu}\p{Lt})");
+  const std::string lower = letter(R"(\p{Ll})");
+  const std::string ending = std::string(contractions) + "?|";
+  return {han + "+|" + opening + "*" + lower + "+" + ending + opening + "+" + lower + "*" + ending +
+          three_digits + R"(| ?[^\s\p{L}\p{N}]+[\r\n]*|)" + spaces};
+}
+
+std::vector<Split> youtu_splits() {
+  return {
+      {"[\uAC00-\uD7A3\u3131-\u318E]+|"
+       "[\uFF01\u2026\u201C\u201D\u2018\u2019\u2014\uFF1A\uFF1B\uFF0C\u3001-\u303F\uFE30-\uFE4F]+|"
+       "[\u3105-\u312F]+|[\u4E00-\u9FA5\u3040-\u309F\u30A0-\u30FF]+"},
+      o200k_style(std::string(contractions) + "?", digit_pattern)};
+}
+
 constexpr const char* deepseek_cjk = "[\u4E00-\u9FA5\u0800-\u4E00\uAC00-\uD7FF]+";
 
 std::vector<Split> deepseek_llm_splits() {
@@ -106,6 +127,8 @@ const std::vector<Family>& families() {
        .adds_bos = true},
       {.names = {"gpt-4o", "llama4", "kanana2", "minimax-m2"},
        .splits = {o200k_style(std::string(contractions) + "?", three_digits)}},
+      {.names = {"kimi-k2"}, .splits = {kimi_words()}},
+      {.names = {"youtu"}, .splits = youtu_splits(), .whole_words = true},
       {.names = {"deepseek-llm"}, .splits = deepseek_llm_splits()},
       {.names = {"deepseek-coder"}, .splits = deepseek_coder_splits()},
       {.names = {"deepseek-v3", "hunyuan-dense", "joyai-llm"}, .splits = deepseek_v3_splits()},
