@@ -81,7 +81,9 @@ def test_every_module_and_a_prompt_take_part(pooling, tmp_path):
         modules.Normalize(),
     ]
     prompts = {"query": "Find this: ", "document": "Keep this: "}
-    model = SentenceTransformer(modules=stack, prompts=prompts, default_prompt_name="document", truncate_dim=20)
+    model = SentenceTransformer(
+        modules=stack, prompts=prompts, default_prompt_name="document", truncate_dim=20
+    )
     model.save(str(tmp_path / "model"))
     assert_same_embeddings(burro_lines(tmp_path, "embed", tmp_path / "model"), model.encode(TEXTS))
     ours = burro_lines(tmp_path, "embed", tmp_path / "model", "--prompt-name", "query")
@@ -127,7 +129,9 @@ def test_classes_have_the_probabilities_of_transformers(tmp_path):
     with torch.no_grad():
         reference = model(**batch).logits.softmax(-1).numpy()
     for ours, shares in zip(burro_lines(tmp_path, "classify", folder), reference, strict=True):
-        assert [entry["label"] for entry in ours] == [labels[index] for index in np.argsort(-shares)]
+        assert [entry["label"] for entry in ours] == [
+            labels[index] for index in np.argsort(-shares)
+        ]
         np.testing.assert_allclose([entry["score"] for entry in ours], -np.sort(-shares), atol=1e-3)
 
 

@@ -338,7 +338,9 @@ def test_expected_ids_of_llama_cpp(name, tmp_path):
 
 @functools.cache
 def cased_words(outside: str, digits: str, after_marks: str) -> str:
-    upper, lower = (rf"[{cases}\p{{Lm}}\p{{Lo}}\p{{M}}{outside}]" for cases in (r"\p{Lu}\p{Lt}", r"\p{Ll}"))
+    upper, lower = (
+        rf"[{cases}\p{{Lm}}\p{{Lo}}\p{{M}}{outside}]" for cases in (r"\p{Lu}\p{Lt}", r"\p{Ll}")
+    )
     start, end = r"[^\r\n\p{L}\p{N}]?", "(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
     rest = rf"{digits}| ?[^\s\p{{L}}\p{{N}}]+{after_marks}|\s*[\r\n]+|\s+(?!\S)|\s+"
     return f"{start}{upper}*{lower}+{end}|{start}{upper}+{lower}*{end}|{rest}"
