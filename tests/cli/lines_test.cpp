@@ -45,6 +45,7 @@ class WithEncoder : public WithModel {
       add(std::string("blk.0.") + name, {width, width});
     }
     if (classes > 0) {
+      add("cls", {width, width});
       add("cls.output", {classes, width});
     }
     return save(fmt::format("encoder{}.gguf", classes));
