@@ -78,6 +78,7 @@ TEST_F(WithEncoder, EmbedsEachLineAloneHoweverTheFileWasSaved) {
   EXPECT_THAT(row, SizeIs(width));
   EXPECT_NEAR(std::inner_product(row.begin(), row.end(), row.begin(), 0.0), 1, 1e-5);
   EXPECT_EQ(lines_of(embed, "\xEF\xBB\xBFone\r\n\r\nthree"), lines);
+  EXPECT_EQ(lines_of(embed, "one\r\rthree\r"), lines);
   EXPECT_EQ(lines_of(embed, "three").at(0), lines[2]);
   EXPECT_THAT(lines_of(embed, ""), SizeIs(0));
 }
