@@ -82,7 +82,6 @@ ValueId build_outputs(const Checkpoint& checkpoint, const Architecture& architec
                       const Scope& model, ModelOutput output, ModelDescription& description) {
   const bool is_encoder = architecture.kind == ModelKind::encoder;
   const ValueId last = architecture.build(model);
-  description.reads_whole_inputs = is_encoder;
   const ValueId classes =
       architecture.classify != nullptr ? architecture.classify(model, last) : no_value;
   if (classes != no_value) {

@@ -17,7 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* modules_file = "modules.json";
-constexpr const char* library_file = "config_sentence_transformers.json";
 
 // Only the first is known to other readers of GGUF.
 constexpr Key pooling_key{"pooling_type", {}};
@@ -79,10 +78,9 @@ void refuse_other_inputs(const Metadata& settings) {
   }
 }
 
-SentenceInputs read_folder_inputs(const fs::path& folder) {
+SentenceInputs read_folder_inputs(const fs::path& folder, const Metadata& library) {
   constexpr std::string_view prompt_prefix = "prompts.";
   const Metadata model = read_if_present(folder / "sentence_bert_config.json");
-  const Metadata library = read_if_present(folder / library_file);
   refuse_other_inputs(model);
   SentenceInputs inputs{
       .max_tokens = model.find<int64_t>("max_seq_length"),
@@ -243,16 +241,19 @@ bool has_sentence_modules(const Checkpoint& checkpoint) {
 SentenceHead build_sentence_head(const Checkpoint& checkpoint, const Scope& model, ValueId hidden,
                                  bool is_encoder) {
   Settings& settings = model.settings;
-  HeadBuilder builder(
-      model, hidden,
-      settings.is_gguf() ? read_gguf_inputs(settings) : read_folder_inputs(checkpoint.path));
+  const Metadata library =
+      settings.is_gguf() ? Metadata()
+                         : read_if_present(checkpoint.path / "config_sentence_transformers.json");
+  HeadBuilder builder(model, hidden,
+                      settings.is_gguf() ? read_gguf_inputs(settings)
+                                         : read_folder_inputs(checkpoint.path, library));
   if (builder.head().inputs.max_tokens.value_or(1) < 1) {
     fail("{}: the maximum length of a text must be at least 1", checkpoint.path.string());
   }
   keep_inputs(settings, builder.head().inputs);
   if (has_sentence_modules(checkpoint)) {
     add_modules(builder, checkpoint.path);
-    builder.truncate(read_if_present(checkpoint.path / library_file).find<int64_t>("truncate_dim"));
+    builder.truncate(library.find<int64_t>("truncate_dim"));
     return builder.head();
   }
   const int64_t number = settings.size_or_zero(pooling_key, ranking_number) % ranking_number;
