@@ -1,6 +1,6 @@
 // The live view of the server. It asks only while it can be seen, so an idle server stays asleep.
 
-import {fetchStatus, KeyRefused} from './api.js';
+import {changePowerMode, fetchStatus, KeyRefused} from './api.js';
 import {byId, describe, element, find} from './dom.js';
 import {bytes, count, percent, rate} from './format.js';
 
@@ -15,6 +15,7 @@ const AVERAGED_SAMPLES = 6;
 const panel = byId('activity');
 const toggle = byId('toggle-activity');
 const problem = byId('activity-error');
+const powerMode = find('power-mode', HTMLSelectElement);
 let isPolling = false;
 
 /** The rate at which one of the server's totals grows. */
@@ -93,8 +94,23 @@ function showTokens({prompt_computed, prompt_reused, generated, drafted, accepte
   ]);
 }
 
+/** @param {Status['power']} power */
+function showPower({settings, summary}) {
+  if (document.activeElement !== powerMode) {
+    powerMode.value = settings.mode;
+  }
+  showRows('power', summary.map(([name, text]) => [name[0].toUpperCase() + name.slice(1), text]));
+}
+
+/** @param {unknown} error */
+function showProblem(error) {
+  problem.textContent = describe(error);
+  problem.hidden = false;
+}
+
 /** @param {Status} status */
-function showStatus({models, requests, memory, tokens}) {
+function showStatus({models, requests, memory, tokens, power}) {
+  showPower(power);
   showMemory(memory);
   showTokens(tokens);
   showRows('requests', [
@@ -124,8 +140,7 @@ async function poll() {
       showStatus(status);
       problem.hidden = true;
     } catch (error) {
-      problem.textContent = describe(error);
-      problem.hidden = false;
+      showProblem(error);
       if (error instanceof KeyRefused) {
         break;
       }
@@ -146,6 +161,7 @@ function setOpen(isOpen) {
 export function startActivity() {
   toggle.onclick = () => setOpen(panel.hidden);
   byId('close-activity').onclick = () => setOpen(false);
+  powerMode.onchange = () => changePowerMode(powerMode.value).catch(showProblem);
   panel.onkeydown = (event) => {
     if (event.key === 'Escape') {
       event.stopPropagation();

@@ -27,6 +27,7 @@ import {changeSetting, setting} from './settings.js';
  * @property {Record<'budget'|'weights'|'active'|'cached', number>} memory
  * @property {Record<'prompt_computed'|'prompt_reused'|'generated'|'drafted'|'accepted', number>}
  *     tokens
+ * @property {{settings: {mode: string}, summary: [string, string][]}} power
  */
 
 const UNAUTHORIZED = 401;
@@ -100,6 +101,11 @@ export async function listModels() {
 /** @returns {Promise<Status>} */
 export async function fetchStatus() {
   return (await request('status')).json();
+}
+
+/** @param {string} mode */
+export async function changePowerMode(mode) {
+  await request('power', {method: 'POST', body: JSON.stringify({mode})});
 }
 
 /**

@@ -16,13 +16,26 @@ int64_t reserve_of(int64_t budget) {
   return std::min(budget / share, most);
 }
 
+Capacity capacity_of(const Cores& cores, const cpu::Tuning& tuning) {
+  return {static_cast<int>(tuning.prefill_threads), static_cast<int>(tuning.decode_threads),
+          cores.logical, cores.efficiency};
+}
+
 }  // namespace
 
-Host::Host(std::optional<int> threads, std::optional<int64_t> memory_bytes)
-    : settings(choose_machine_settings(detect_cores(), threads)),
+Host::Host(const Resources& resources)
+    : cores(detect_cores()),
+      settings(choose_machine_settings(cores, resources.threads)),
+      tuning(settings.tuning),
+      governor(resources.power, capacity_of(cores, tuning), cores.cpus),
       team(settings.team_size()),
-      backend(make_cpu_backend(team, cpu::chosen_instruction_set(), settings.tuning)),
-      budget(memory_budget(memory_bytes)),
+      controls{governor, team, cores.efficiency_cpus,
+               [this](int prefill, int decode) {
+                 tuning.prefill_threads = prefill;
+                 tuning.decode_threads = decode;
+               }},
+      backend(governed(make_cpu_backend(team, cpu::chosen_instruction_set(), tuning), controls)),
+      budget(memory_budget(resources.memory_bytes)),
       ledger(budget.bytes - reserve_of(budget.bytes)) {
   log::debug("threads: {}, using {}", settings.describe_threads(), cpu::chosen_instruction_set());
   log::debug("tuning: {}", settings.origin);

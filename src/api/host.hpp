@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "api/machine.hpp"
+#include "engine/governor/governed_backend.hpp"
 #include "engine/state/memory_ledger.hpp"
 #include "graph/backend.hpp"
 #include "platform/memory.hpp"
@@ -12,12 +13,24 @@
 
 namespace burro {
 
-// What loaded models share: the threads and the memory budget. One thread drives them all.
-struct Host {
-  Host(std::optional<int> threads, std::optional<int64_t> memory_bytes);
+// What the user allows of the machine.
+struct Resources {
+  std::optional<int> threads;
+  std::optional<int64_t> memory_bytes;
+  GovernorOptions power;
+};
 
+// What loaded models share: the threads, their governor and the memory budget. One thread drives
+// them all.
+struct Host {
+  explicit Host(const Resources& resources);
+
+  Cores cores;
   MachineSettings settings;
+  cpu::Tuning tuning;  // the settings', with the governor's threads
+  Governor governor;
   ThreadTeam team;
+  Controls controls;
   std::unique_ptr<Backend> backend;
   MemoryBudget budget;
   MemoryLedger ledger;  // of the budget, less a reserve for the rest of the program

@@ -33,8 +33,10 @@ std::optional<TextNetwork> open_network(const Checkpoint& checkpoint, const Mode
     return std::nullopt;
   }
   if (options.quantization || options.mapped || !options.adapters.empty() ||
-      options.cache_type != ElementType::f16) {
-    fail("an ONNX file runs as it is written, without --quant, --mapped, --lora or --cache-type");
+      options.cache_type != CacheType::f16 || options.cache_fallback || options.sparsity.is_on()) {
+    fail(
+        "an ONNX file runs as it is written, without --quant, --mapped, --lora, --cache-type, "
+        "--cache-fallback, --sparsity or --drop-experts");
   }
   return TextNetwork(checkpoint);
 }
@@ -114,8 +116,10 @@ Model::Model(std::string_view name, ModelOptions options)
       description_(network_ ? network_->describe(checkpoint_, options_.output)
                             : describe_model(checkpoint_, options_.output, options_.context)),
       limits_(choose_limits(description_, options_)) {
-  if (options_.precise && options_.cache_type != ElementType::f16) {
-    fail("--precise keeps the cache in float32, so it cannot go with --cache-type");
+  if (options_.precise && (options_.cache_type != CacheType::f16 || options_.cache_fallback)) {
+    fail(
+        "--precise keeps the cache in float32, so it cannot go with --cache-type or "
+        "--cache-fallback");
   }
   prepare_graph();
   log::debug("model: {} ({})", checkpoint_.path.string(), description_.architecture);
@@ -132,21 +136,51 @@ const Tokenizer& Model::tokenizer() {
 
 const std::shared_ptr<Host>& Model::host() {
   if (!options_.host) {
-    options_.host = std::make_shared<Host>(options_.threads, options_.memory_bytes);
+    options_.host = std::make_shared<Host>(options_.resources);
   }
   return options_.host;
 }
 
 MemoryPlan Model::memory_plan() {
-  if (runtime_) {
-    return runtime_->memory;
+  return runtime_ ? runtime_->memory : memory_plan_with(cache_type_);
+}
+
+// Weights that have to make way for the cache cost far more than its bits.
+std::optional<CacheType> Model::narrower_cache_for(int64_t tokens) {
+  if (!options_.cache_fallback) {
+    return std::nullopt;
   }
-  const PlanOptions basic = basic_plan_options();
-  if (!footprint_) {
-    footprint_ =
+  const auto merit_of = [&](CacheType type) {
+    const MemoryPlan plan = memory_plan_with(type);
+    return std::pair(std::min({plan.context, tokens, limits_.wanted_context}),
+                     plan.holds_all_weights());
+  };
+  CacheType best = cache_type_;
+  for (const CacheType type : {CacheType::q8, CacheType::q4}) {
+    const bool is_allowed = type > cache_type_ && type <= *options_.cache_fallback;
+    best = is_allowed && merit_of(type) > merit_of(best) ? type : best;
+  }
+  return best == cache_type_ ? std::nullopt : std::optional(best);
+}
+
+void Model::fit_cache_to(int64_t tokens) {
+  if (const std::optional<CacheType> type = narrower_cache_for(tokens)) {
+    log::warn("{} tokens do not fit the memory budget with a cache of {}, so it falls back to {}",
+              std::min(tokens, limits_.wanted_context), to_string(cache_type_), to_string(*type));
+    unload();
+    cache_type_ = *type;
+  }
+}
+
+MemoryPlan Model::memory_plan_with(CacheType cache_type) {
+  PlanOptions basic = basic_plan_options();
+  basic.cache_type = cache_type;
+  if (!footprints_.contains(cache_type)) {
+    footprints_[cache_type] =
         network_ ? network_->measure(basic) : host()->backend->measure(description_.graph, basic);
   }
-  return plan_memory(*footprint_, host()->ledger.state_room(),
+  const int64_t own_bytes = runtime_ ? runtime_->memory.fixed_bytes() : 0;
+  return plan_memory(footprints_[cache_type], host()->ledger.state_room() + own_bytes,
                      {.context = limits_.wanted_context,
                       .insists_on_context = options_.context > 0,
                       .step_tokens = basic.max_batch_tokens,
@@ -155,13 +189,18 @@ MemoryPlan Model::memory_plan() {
 }
 
 std::string Model::identity() const {
-  return fmt::format("{}{} {}", describe_files(checkpoint_), variant(),
-                     traits(options_.cache_type).name);
+  return fmt::format("{}{} {}{}", describe_files(checkpoint_), variant(), to_string(cache_type_),
+                     sparsity_->identity());
 }
 
 Engine& Model::engine() {
   if (!runtime_) {
     const Stopwatch stopwatch;
+    fit_cache_to(options_.context_is_a_cap ? 0 : options_.context);
+    if (sparsity_->needs_calibration()) {
+      sparsity_->calibrate({*host()->backend, host()->team, host()->ledger}, tokenizer(),
+                           description_);
+    }
     const MemoryPlan memory = memory_plan();
     check_can_run(memory);
     runtime_ = std::make_unique<Runtime>(*this, *host(), memory);
@@ -183,10 +222,12 @@ Scheduler& Model::scheduler(SchedulerTotals* totals) {
       load_draft();
       scheduling.draft_engine = &draft_->engine();
     }
+    const int64_t batch_tokens = engine().batch_tokens();
     if (!memory_plan().holds_all_weights()) {
       // A step's time is then that of reading the weights, however few its tokens.
-      scheduling.fewest_chunk_tokens = engine().batch_tokens();
+      scheduling.fewest_chunk_tokens = batch_tokens;
     }
+    scheduling.governor = [&governor = host()->governor] { return governor.decision(); };
     scheduling.totals = totals;
     scheduling.model_identity = identity();
     scheduler_.emplace(engine(), tokenizer(), std::move(scheduling));
@@ -213,6 +254,7 @@ void Model::prepare_graph() {
   if (options_.quantization) {
     quantize_weights(description_.graph, *options_.quantization);
   }
+  sparsity_.emplace(options_.sparsity, description_.graph);
   if (base) {
     const std::vector<Adapter> adapters = load_adapters(*base, options_.adapters);
     apply_adapters(*base, adapters, description_.graph);
@@ -228,13 +270,14 @@ std::unique_ptr<Plan> Model::compile(const MemoryPlan& memory) {
 
 // The options that change the weights.
 std::string Model::variant() const {
-  return fmt::format("{} {} {}{}{}", static_cast<int>(options_.output), options_.precise,
+  return fmt::format("{} {} {}{}{}{}", static_cast<int>(options_.output), options_.precise,
                      options_.quantization ? traits(*options_.quantization).name : "",
-                     description_.is_for_short_context ? " short" : "", adapters_identity_);
+                     description_.is_for_short_context ? " short" : "",
+                     options_.sparsity.activations > 0 ? " sparse" : "", adapters_identity_);
 }
 
 PlanOptions Model::basic_plan_options() const {
-  PlanOptions plan{.precise = options_.precise, .cache_type = options_.cache_type};
+  PlanOptions plan{.precise = options_.precise, .cache_type = cache_type_};
   if (limits_.reads_whole_inputs || limits_.decoder_start) {
     plan.max_batch_tokens = std::max(plan.max_batch_tokens, limits_.wanted_context);
   }

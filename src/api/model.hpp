@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "api/host.hpp"
 #include "api/memory_plan.hpp"
 #include "api/networks/text_network.hpp"
+#include "api/sparsity.hpp"
 #include "engine/scheduling/scheduler.hpp"
 #include "formats/checkpoint.hpp"
 #include "models/registry.hpp"
@@ -24,10 +26,9 @@ constexpr int64_t max_context = int64_t{1} << 24;
 struct ModelOptions {
   ModelOutput output = ModelOutput::tokens;
 
-  // That of another model, or else a new one with these threads and this memory.
+  // That of another model, or else a new one with these resources.
   std::shared_ptr<Host> host;
-  std::optional<int> threads;
-  std::optional<int64_t> memory_bytes;
+  Resources resources;
 
   // Keeps the weights in a file that processes share, even if they would fit.
   bool mapped = false;
@@ -38,8 +39,12 @@ struct ModelOptions {
   // Keeps activations and attention state in float32.
   bool precise = false;
 
-  // F16 or I8.
-  ElementType cache_type = ElementType::f16;
+  CacheType cache_type = CacheType::f16;
+
+  // The narrowest type that the cache may take for a text that would not fit otherwise.
+  std::optional<CacheType> cache_fallback;
+
+  SparsityOptions sparsity;
 
   // The longest sequence, or 0 for the model's own limit.
   int64_t context = 0;
@@ -89,6 +94,13 @@ class Model {
   Engine& engine();
   Scheduler& scheduler(SchedulerTotals* totals = nullptr);
 
+  // The type to fall back to if `tokens` do not fit the cache as it is, and would with that.
+  std::optional<CacheType> narrower_cache_for(int64_t tokens);
+
+  // Falls back if there is such a type, says so, and unloads. The type lasts until `reset_cache`.
+  void fit_cache_to(int64_t tokens);
+  void reset_cache() { cache_type_ = options_.cache_type; }
+
   // Cancels all requests, and frees all but the vocabulary.
   void unload();
 
@@ -97,6 +109,7 @@ class Model {
 
   std::unique_ptr<Plan> compile(const MemoryPlan& memory);
   std::string variant() const;
+  MemoryPlan memory_plan_with(CacheType cache_type);
   PlanOptions basic_plan_options() const;
   PlanOptions plan_options(const MemoryPlan& memory) const;
   void check_can_run(const MemoryPlan& memory) const;
@@ -110,7 +123,9 @@ class Model {
   EngineLimits limits_;
   std::string adapters_identity_;
   std::optional<Tokenizer> tokenizer_;
-  std::optional<Footprint> footprint_;
+  std::optional<Sparsity> sparsity_;
+  CacheType cache_type_ = options_.cache_type;
+  std::map<CacheType, Footprint> footprints_;
   std::unique_ptr<Runtime> runtime_;
   std::unique_ptr<Model> draft_;
   std::optional<Scheduler> scheduler_;

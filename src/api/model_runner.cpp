@@ -34,8 +34,8 @@ ModelRunner::~ModelRunner() {
 }
 
 void ModelRunner::run(const std::shared_ptr<ServedModel>& model, KeepAlive keep_alive,
-                      FunctionRef<void(Model&)> work, FunctionRef<void()> check) {
-  Task task{model, keep_alive, work};
+                      FunctionRef<void(Model&)> work, FunctionRef<void()> check, int64_t context) {
+  Task task{model, keep_alive, work, context};
   std::unique_lock lock(mutex_);
   tasks_.push_back(&task);
   work_came_.notify_one();
@@ -136,12 +136,28 @@ bool ModelRunner::try_task(Task& task) {
         return false;
       }
       load(task);
+    } else if (!fit_cache_to(task)) {
+      return false;
     }
     set_busy(*find(*task.model), true);
     task.work(task.model->model_);
   } catch (...) {
     task.failure = std::current_exception();
   }
+  return true;
+}
+
+// Returns false while the model has requests in the cache as it is.
+bool ModelRunner::fit_cache_to(Task& task) {
+  if (!task.model->model_.narrower_cache_for(task.context)) {
+    return true;
+  }
+  if (find(*task.model)->is_busy) {
+    return false;
+  }
+  task.keep_alive = find(*task.model)->keep_alive;
+  unload(*task.model);
+  load(task);
   return true;
 }
 
@@ -169,12 +185,14 @@ void ModelRunner::load(const Task& task) {
   log::info("loading {}", task.model->name());
   try {
     task.model->tokenizer();
+    model.fit_cache_to(task.context);
     if (model.generates_text()) {
       model.scheduler(&totals_);
     }
     task.model->context_ = model.engine().context();
   } catch (...) {
     model.unload();
+    model.reset_cache();
     throw;
   }
   const std::lock_guard lock(mutex_);
@@ -198,6 +216,7 @@ void ModelRunner::step_all() {
 void ModelRunner::unload(ServedModel& model) {
   log::info("unloading {}", model.name());
   model.model_.unload();
+  model.model_.reset_cache();
   model.context_ = model.model_.limits().wanted_context;
   const std::lock_guard lock(mutex_);
   loaded_.erase(find(model));

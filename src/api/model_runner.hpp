@@ -28,8 +28,9 @@ class ModelRunner {
 
   // Calls `work` between two steps, with the model loaded, and waits for it. If `check` throws,
   // the work is dropped or has finished. `keep_alive` applies if the model was not yet loaded.
+  // The cache falls back, if it may, so as to hold `context` tokens.
   void run(const std::shared_ptr<ServedModel>& model, KeepAlive keep_alive,
-           FunctionRef<void(Model&)> work, FunctionRef<void()> check);
+           FunctionRef<void(Model&)> work, FunctionRef<void()> check, int64_t context = 0);
 
   void set_keep_alive(const ServedModel& model, KeepAlive keep_alive);
 
@@ -42,6 +43,7 @@ class ModelRunner {
     std::shared_ptr<ServedModel> model;
     KeepAlive keep_alive;
     FunctionRef<void(Model&)> work;
+    int64_t context;
     bool is_in_hand = false;
     bool is_done = false;
     std::exception_ptr failure;
@@ -61,6 +63,7 @@ class ModelRunner {
   bool wait_for_work();
   void do_tasks();
   bool try_task(Task& task);
+  bool fit_cache_to(Task& task);
   bool make_room_for(ServedModel& model);
   void load(const Task& task);
   void set_busy(Loaded& loaded, bool is_busy);

@@ -52,7 +52,7 @@ bool goes_by(const hub::StoredModel& model, const std::string& name) {
 
 ServiceOptions with_host(ServiceOptions options) {
   if (!options.model.host) {
-    options.model.host = std::make_shared<Host>(options.model.threads, options.model.memory_bytes);
+    options.model.host = std::make_shared<Host>(options.model.resources);
   }
   return options;
 }
@@ -160,7 +160,7 @@ Generation Service::generate(const std::shared_ptr<ServedModel>& model,
   std::vector<Token> prompt = requests.front().prompt;
   Generation generation(requests);
   const auto submit = [&](Model& loaded) { loaded.scheduler().submit(std::move(requests)); };
-  runner_.run(model, usual_keep_alive(*model), submit, check);
+  runner_.run(model, usual_keep_alive(*model), submit, check, context_needed_by(requests));
   model->recent_prompts_.add(std::move(prompt), model->tokenizer());
   return generation;
 }

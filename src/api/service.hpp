@@ -90,6 +90,7 @@ class Service {
   bool is_warm() const { return is_warm_; }
 
   ServiceStatus status() const { return runner_.status(); }
+  Governor& governor() const { return options_.model.host->governor; }
   int64_t most_running() const { return options_.model.scheduling.most_running; }
 
  private:

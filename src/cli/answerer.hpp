@@ -44,6 +44,7 @@ class Answerer {
 
   // Both load the weights.
   Engine& engine() { return model_.engine(); }
+  Model& model() { return model_; }
   Scheduler& scheduler() { return model_.scheduler(); }
 
  private:

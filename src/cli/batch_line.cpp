@@ -66,6 +66,11 @@ void BatchLine::submit(std::string_view text) {
   for (Request& one : requests) {
     one.listener = choices_.emplace_back(std::make_shared<Choice>());
   }
+  const int64_t context = context_needed_by(requests);
+  if (answerer_.model().narrower_cache_for(context)) {
+    answerer_.scheduler().finish_all();
+    answerer_.model().fit_cache_to(context);
+  }
   answerer_.scheduler().submit(std::move(requests));
 }
 

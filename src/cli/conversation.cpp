@@ -44,13 +44,15 @@ class Printer final : public Choice {
 
 }  // namespace
 
-Conversation::Conversation(Answerer& answerer)
-    : answerer_(answerer), scheduler_(answerer.scheduler()) {}
+Conversation::Conversation(Answerer& answerer) : answerer_(answerer) {
+  answerer.scheduler();
+}
 
 Request Conversation::request_for(const std::string& text) const {
   Completion completion = answerer_.default_completion();
   completion.input = answerer_.input_for(messages_, text);
   Request request = std::move(answerer_.requests_for(completion).front());
+  answerer_.model().fit_cache_to(context_needed_by({&request, 1}));
   answerer_.engine().check_fits("the prompt", std::ssize(request.prompt));
   return request;
 }
@@ -60,8 +62,8 @@ void Conversation::answer(const std::string& text, Request request,
   log::debug("sampling: {}", to_string(request.settings.sampling));
   const auto printer = std::make_shared<Printer>(cancel);
   request.listener = printer;
-  scheduler_.submit({std::move(request)});
-  scheduler_.finish_all();
+  answerer_.scheduler().submit({std::move(request)});
+  answerer_.scheduler().finish_all();
   printer->end_reasoning();
   const GenerationResult& result = *printer->result;
   if (result.failure) {

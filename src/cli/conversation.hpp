@@ -28,7 +28,6 @@ class Conversation {
   void report(const GenerationResult& result) const;
 
   Answerer& answerer_;
-  Scheduler& scheduler_;
   std::vector<ChatMessage> messages_;
 };
 

@@ -54,7 +54,8 @@ Job::Job(Options& options, const char* output_placeholder, const char* output_he
   options.text("--eval", "FILE", evaluation_, "Text or JSONL for the figures at the end");
   options.flag("--no-report", skips_report_, "Do not measure the result");
   options.flag("--json", json_, "Print the figures as JSON");
-  add_resource_options(options, model_options_);
+  add_resource_options(options, model_options_.resources);
+  add_power_options(options, model_options_.resources.power);
   add_precise_option(options, model_options_);
 }
 
@@ -77,7 +78,11 @@ void Job::check_output_file(std::vector<fs::path> other_inputs) const {
 
 Workshop Job::workshop() {
   if (!host_) {
-    host_.emplace(model_options_.threads, model_options_.memory_bytes);
+    host_.emplace(model_options_.resources);
+    // For the work that is no plan's.
+    const Decision decision = host_->governor.status().decision;
+    host_->controls.follow(decision);
+    host_->team.use(decision.prefill_threads);
   }
   return {*host_->backend, host_->team, host_->ledger, model_options_.precise};
 }
@@ -120,18 +125,6 @@ void Job::report(const Candidate& before, const Candidate& after, const Candidat
                       report.scored_tokens));
   } else {
     print_report(report, teacher != nullptr);
-  }
-}
-
-double parse_share(const std::string& text) {
-  constexpr double most = 0.99;
-  if (text.ends_with('%')) {
-    return parse_number(text.substr(0, text.size() - 1), 0, 100 * most) / 100;
-  }
-  try {
-    return parse_number(text, 0, most);
-  } catch (const UsageError&) {
-    throw UsageError(fmt::format("'{}' is not a share such as 25% or 0.25", text));
   }
 }
 

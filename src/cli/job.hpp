@@ -50,9 +50,6 @@ class Job {
   Texts report_texts_;
 };
 
-// "25%" or "0.25": from 0 to below 1.
-double parse_share(const std::string& text);
-
 Option& add_calibration_options(Options& options, std::optional<std::filesystem::path>& path,
                                 int64_t& most_tokens);
 

@@ -1,5 +1,8 @@
 #include "cli/model_options.hpp"
 
+#include <fmt/ranges.h>
+
+#include <cctype>
 #include <cmath>
 #include <cstdlib>
 
@@ -76,15 +79,64 @@ ElementType parse_weight_type(const std::string& text) {
   throw UsageError(fmt::format("'{}' is not one of {}", text, known));
 }
 
-ElementType parse_cache_type(const std::string& text) {
+CacheType parse_cache_type(const std::string& text) {
   const std::string name = in_lower_case(text);
-  if (name == "q8" || name == "q8_0") {
-    return ElementType::i8;
+  for (const CacheType type : {CacheType::f16, CacheType::q8, CacheType::q4}) {
+    const std::string own(to_string(type));
+    if (name == own || (type != CacheType::f16 && name == own + "_0")) {
+      return type;
+    }
   }
-  if (name != "f16") {
-    throw UsageError(fmt::format("'{}' is not one of f16, q8", text));
+  throw UsageError(fmt::format("'{}' is not one of f16, q8, q4", text));
+}
+
+PowerMode parse_power_mode(const std::string& text) {
+  if (const std::optional<PowerMode> mode = find_power_mode(in_lower_case(text))) {
+    return *mode;
   }
-  return ElementType::f16;
+  throw UsageError(fmt::format("'{}' is not one of {}", text, fmt::join(power_mode_names, ", ")));
+}
+
+void add_cap_option(Options& options, const PowerCap& cap, PowerSettings& settings) {
+  std::string flag = fmt::format("--{}", cap.name);
+  std::string variable = fmt::format("BURRO_{}", cap.name);
+  std::ranges::replace(flag, '_', '-');
+  std::ranges::transform(variable, variable.begin(),
+                         [](char letter) { return std::toupper(letter); });
+  options.number(flag.c_str(), settings.*cap.value, cap.lowest, cap.highest, cap.help).variable =
+      variable;
+}
+
+void add_cache_options(Options& options, ModelOptions& model) {
+  options.add(
+      {.names = "--cache-type",
+       .placeholder = "TYPE",
+       .help = "The type of cached keys and values: f16 (default), q8 or q4",
+       .set = [&model](const std::string& text) { model.cache_type = parse_cache_type(text); },
+       .variable = "BURRO_CACHE_TYPE"});
+  options.add(
+      {.names = "--cache-fallback",
+       .placeholder = "TYPE",
+       .help = "Go down as far as q8 or q4 for a text that would not fit otherwise",
+       .set = [&model](const std::string& text) { model.cache_fallback = parse_cache_type(text); },
+       .variable = "BURRO_CACHE_FALLBACK"});
+}
+
+void add_sparsity_options(Options& options, SparsityOptions& sparsity) {
+  options.add(
+      {.names = "--sparsity",
+       .placeholder = "SHARE",
+       .help = "Skip the weights of the smallest activations, such as 50%; changes answers",
+       .set = [&sparsity](const std::string& text) { sparsity.activations = parse_share(text); },
+       .variable = "BURRO_SPARSITY"});
+  options.text("--calibrate", "FILE", sparsity.calibration, "A text that sets its thresholds")
+      .variable = "BURRO_CALIBRATE";
+  options.add(
+      {.names = "--drop-experts",
+       .placeholder = "SHARE",
+       .help = "Skip experts with less than this share of the best one's weight; changes answers",
+       .set = [&sparsity](const std::string& text) { sparsity.experts = parse_share(text); },
+       .variable = "BURRO_DROP_EXPERTS"});
 }
 
 }  // namespace
@@ -100,6 +152,18 @@ int64_t parse_size(const std::string& text, bool allows_zero) {
   return static_cast<int64_t>(bytes);
 }
 
+double parse_share(const std::string& text) {
+  constexpr double most = 0.99;
+  if (text.ends_with('%')) {
+    return parse_number(text.substr(0, text.size() - 1), 0, 100 * most) / 100;
+  }
+  try {
+    return parse_number(text, 0, most);
+  } catch (const UsageError&) {
+    throw UsageError(fmt::format("'{}' is not a share such as 25% or 0.25", text));
+  }
+}
+
 void add_model_name(Options& options, std::string& name) {
   options
       .text("MODEL", "MODEL", name,
@@ -108,19 +172,37 @@ void add_model_name(Options& options, std::string& name) {
       .required = true;
 }
 
-void add_resource_options(Options& options, ModelOptions& model) {
+void add_resource_options(Options& options, Resources& resources) {
   options
-      .integer("-t,--threads", model.threads, 1, max_threads, "Threads (default: see `burro info`)")
+      .integer("-t,--threads", resources.threads, 1, max_threads,
+               "Threads (default: see `burro info`)")
       .variable = "BURRO_THREADS";
-  add_memory_option(options, model);
+  add_memory_option(options, resources);
 }
 
-void add_memory_option(Options& options, ModelOptions& model) {
+void add_memory_option(Options& options, Resources& resources) {
   options.add({.names = "--memory",
                .placeholder = "SIZE",
                .help = "The most memory to use, such as 4G",
-               .set = [&model](const std::string& text) { model.memory_bytes = parse_size(text); },
+               .set = [&](const std::string& text) { resources.memory_bytes = parse_size(text); },
                .variable = "BURRO_MEMORY"});
+}
+
+void add_power_options(Options& options, GovernorOptions& power) {
+  options.add(
+      {.names = "--power",
+       .placeholder = "MODE",
+       .help = "auto (default), performance, balanced or saver",
+       .set = [&power](const std::string& text) { power.settings.mode = parse_power_mode(text); },
+       .variable = "BURRO_POWER"});
+  for (const PowerCap& cap : power_caps) {
+    add_cap_option(options, cap, power.settings);
+  }
+  options.flag("--cpufreq", power.limits_frequency, "Also lower the whole machine's frequency")
+      .variable = "BURRO_CPUFREQ";
+  options
+      .text("--sysfs-root", "DIR", power.root, "The folder whose sys/ and proc/ have the sensors")
+      .variable = "BURRO_SYSFS_ROOT";
 }
 
 Option& add_adapter_option(Options& options, ModelOptions& model) {
@@ -138,7 +220,8 @@ void add_precise_option(Options& options, ModelOptions& model) {
 }
 
 void add_engine_options(Options& options, ModelOptions& model, const char* context_help) {
-  add_resource_options(options, model);
+  add_resource_options(options, model.resources);
+  add_power_options(options, model.resources.power);
   options.integer("-c,--context", model.context, 0, INT32_MAX, context_help).variable =
       "BURRO_CONTEXT";
   options.add(
@@ -147,12 +230,8 @@ void add_engine_options(Options& options, ModelOptions& model, const char* conte
        .help = "Quantize a float model as it loads: q8_0, q4_k, ...",
        .set = [&model](const std::string& text) { model.quantization = parse_weight_type(text); },
        .variable = "BURRO_QUANT"});
-  options.add(
-      {.names = "--cache-type",
-       .placeholder = "TYPE",
-       .help = "The type of cached keys and values: f16 (default), or q8 for half the memory",
-       .set = [&model](const std::string& text) { model.cache_type = parse_cache_type(text); },
-       .variable = "BURRO_CACHE_TYPE"});
+  add_cache_options(options, model);
+  add_sparsity_options(options, model.sparsity);
   add_adapter_option(options, model);
   add_precise_option(options, model);
   options.flag("--mapped", model.mapped, "Keep the weights in a file that processes share")

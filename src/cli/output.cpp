@@ -24,6 +24,11 @@ void print(std::string_view text) {
   write_all(on_terminal ? with_layout_only(text) : text);
 }
 
+void print_screen(std::string_view text) {
+  const bool on_terminal = ::isatty(STDOUT_FILENO) != 0;
+  write_all(on_terminal ? "\x1B[H\x1B[J" + with_layout_only(text) : std::string(text) + '\n');
+}
+
 void print_aside(std::string_view text) {
   static const bool on_terminal = ::isatty(STDERR_FILENO) != 0;
   const std::string shown =

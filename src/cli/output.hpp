@@ -11,6 +11,9 @@ namespace burro::cli {
 // tabs and line breaks as escapes, so that no model or file can command it.
 void print(std::string_view text);
 
+// The same in place of all that a terminal shows. Elsewhere a blank line follows it.
+void print_screen(std::string_view text);
+
 // The same to standard error, dimmed on a terminal. It never fails.
 void print_aside(std::string_view text);
 

@@ -6,11 +6,16 @@
 #include "base/error.hpp"
 #include "base/stopwatch.hpp"
 #include "engine/sampling/sampler.hpp"
+#include "platform/sensors/energy_meter.hpp"
+#include "platform/sensors/load_meter.hpp"
 
 namespace burro {
 namespace {
 
 constexpr int64_t warm_up_steps = 2;
+
+// In a longer run, the smallest energy counters could wrap twice unseen.
+constexpr double longest_metered_seconds = 180;
 
 // Sequences that are fed side by side.
 class Streams {
@@ -78,9 +83,19 @@ Rate measure(Engine& engine, Streams& streams, int64_t tokens, int64_t steps,
   streams.time(tokens, std::min(steps, warm_up_steps));
   Rate rate;
   const auto time_runs = [&] {
+    const int64_t run_tokens = settings.streams * (tokens + steps - 1);
+    const double all_tokens = static_cast<double>(run_tokens) * settings.runs;
+    rate.joules = 0;
     for (int64_t run = 0; run < settings.runs; ++run) {
+      const double cpu_start = process_cpu_seconds();
+      EnergyMeter energy(settings.sensor_root);
       const double seconds = streams.time(tokens, steps);
-      const double tokens_per_second = settings.streams * (tokens + steps - 1) / seconds;
+      const std::optional<double> joules = energy.take_joules();
+      const double tokens_per_second = run_tokens / seconds;
+      rate.cpu_seconds += (process_cpu_seconds() - cpu_start) / all_tokens;
+      rate.joules = joules && rate.joules && seconds < longest_metered_seconds
+                        ? std::optional(*rate.joules + *joules / all_tokens)
+                        : std::nullopt;
       rate.mean += tokens_per_second / settings.runs;
       rate.best = std::max(rate.best, tokens_per_second);
       rate.seconds += seconds;

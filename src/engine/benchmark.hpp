@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 
 #include "engine/engine.hpp"
@@ -16,6 +17,7 @@ struct BenchmarkSettings {
   int64_t streams = 1;
   int64_t runs = 3;
   bool profile = false;
+  std::filesystem::path sensor_root = "/";
 
   int64_t longest_sequence() const { return depth + std::max(prompt_tokens, generated_tokens); }
 };
@@ -24,6 +26,10 @@ struct BenchmarkSettings {
 struct Rate {
   double mean = 0;
   double best = 0;
+
+  // For each token. The first is the whole process's; the second, the whole processor's.
+  double cpu_seconds = 0;
+  std::optional<double> joules;
 
   // Of all timed runs together. The profile is empty unless it was asked for.
   double seconds = 0;

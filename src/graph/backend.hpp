@@ -32,8 +32,8 @@ struct PlanOptions {
   // Keeps activations and attention state in float32.
   bool precise = false;
 
-  // Of attention state that is not precise: F16, or I8 with a scale for each key and value.
-  ElementType cache_type = ElementType::f16;
+  // Of attention state that is not precise.
+  CacheType cache_type = CacheType::f16;
 
   int64_t max_batch_tokens = 512;
 

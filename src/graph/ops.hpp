@@ -58,6 +58,9 @@ enum class Reach {
 // Which key head serves head h of n, if there are k: h / (n / k), or h % k.
 enum class HeadOrder { grouped, cyclic };
 
+// In the place of a choice that was dropped.
+constexpr int32_t no_expert = -1;
+
 enum class Scoring { softmax, sigmoid };
 enum class Pooling { mean, maximum, first };
 
@@ -104,6 +107,7 @@ struct MatMul {
   static constexpr std::string_view name = "matmul";
   ValueId input;
   ValueId weight;
+  float threshold = 0;  // inputs of a smaller magnitude count as zero
   Operands operands() { return {&input, &weight}; }
 };
 
@@ -207,6 +211,9 @@ struct Route {
   // sigmoid scores as its two highest together.
   int64_t groups = 1;
   int64_t chosen_groups = 1;
+  // A choice whose share is under this part of the highest becomes no_expert. The others' shares
+  // grow to the same sum.
+  float least_share = 0;
 
   Operands operands() { return {&logits, &preferences, &scales}; }
 };
@@ -453,6 +460,8 @@ struct Linear {
   ValueId input;
   std::optional<Norm> norm;  // its own `input` is unused
   std::vector<Projection> projections;
+  float threshold = 0;     // as in MatMul, after the norm
+  bool is_sparse = false;  // a hint that many inputs are zero
   Operands operands();
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "base/arithmetic.hpp"
 
@@ -13,6 +14,17 @@ constexpr int page_tokens = 64;
 
 constexpr int64_t pages_for(int64_t tokens) {
   return divide_rounding_up(tokens, page_tokens);
+}
+
+// Of keys and values, from the widest. The last two have a scale for each key and each value.
+enum class CacheType { f32, f16, q8, q4 };
+
+constexpr int bits_of(CacheType type) {
+  return 32 >> static_cast<int>(type);
+}
+
+constexpr std::string_view to_string(CacheType type) {
+  return std::array{"f32", "f16", "q8", "q4"}[static_cast<size_t>(type)];
 }
 
 // What a plan keeps for its sequences. Each kind is numbered on its own, from 0.

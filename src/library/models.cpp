@@ -16,9 +16,9 @@ namespace {
 constexpr size_t texts_at_once = 1024;
 
 std::shared_ptr<Service> make_service(int threads, int64_t memory_bytes) {
-  return std::make_shared<Service>(ServiceOptions{
-      .model = {.threads = as_limit(threads), .memory_bytes = as_limit(memory_bytes)},
-      .keep_alive = std::nullopt});
+  return std::make_shared<Service>(
+      ServiceOptions{.model = {.resources = {as_limit(threads), as_limit(memory_bytes)}},
+                     .keep_alive = std::nullopt});
 }
 
 std::shared_ptr<Service> shared_service() {

@@ -9,7 +9,7 @@ using namespace burro::library;
 
 struct burro_network {
   burro_network(generic::Definition definition, int threads, int64_t memory_bytes)
-      : hosted(std::move(definition), as_limit(threads), as_limit(memory_bytes)) {}
+      : hosted(std::move(definition), {as_limit(threads), as_limit(memory_bytes)}) {}
 
   HostedNetwork hosted;
   std::vector<ArrayView> inputs;

@@ -152,15 +152,29 @@ int64_t unreclaimable_bytes_of(const fs::path& folder, int version) {
   return std::max<int64_t>(read_number(usage).value_or(0) - cache, 0);
 }
 
+using Quota = std::pair<double, fs::path>;
+
+std::optional<Quota> tightest_quota(const fs::path& root) {
+  const Hierarchy hierarchy = find_hierarchy(root, "cpu");
+  std::optional<Quota> tightest;
+  for (const fs::path& folder : hierarchy.folders) {
+    if (const std::optional<double> quota = quota_of(folder, hierarchy.version)) {
+      tightest = least(tightest, std::optional(Quota(*quota, folder)));
+    }
+  }
+  return tightest;
+}
+
 }  // namespace
 
 std::optional<double> cpu_quota(const fs::path& root) {
-  const Hierarchy hierarchy = find_hierarchy(root, "cpu");
-  std::optional<double> tightest;
-  for (const fs::path& folder : hierarchy.folders) {
-    tightest = least(tightest, quota_of(folder, hierarchy.version));
-  }
-  return tightest;
+  const std::optional<Quota> quota = tightest_quota(root);
+  return quota ? std::optional(quota->first) : std::nullopt;
+}
+
+std::optional<fs::path> cpu_quota_folder(const fs::path& root) {
+  const std::optional<Quota> quota = tightest_quota(root);
+  return quota ? std::optional(quota->second) : std::nullopt;
 }
 
 std::optional<MemoryRoom> memory_room(const fs::path& root) {

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -80,9 +79,18 @@ std::string find_processor_name(hwloc_topology_t topology) {
   return unknown_processor;
 }
 
+std::vector<int> numbers_in(hwloc_const_cpuset_t cpus) {
+  std::vector<int> numbers;
+  for (int cpu = hwloc_bitmap_first(cpus); cpu >= 0; cpu = hwloc_bitmap_next(cpus, cpu)) {
+    numbers.push_back(cpu);
+  }
+  return numbers;
+}
+
 // What the system does not tell is zero.
 struct CoreKind {
   int cores = 0;
+  std::vector<int> cpus;
   double capacity = 0;  // some x86 kernels give all cores the same
   double frequency = 0;
   bool is_small = false;
@@ -101,7 +109,7 @@ CoreKind read_kind(hwloc_topology_t topology, int index, hwloc_const_cpuset_t cp
   hwloc_info_s* infos = nullptr;
   hwloc_cpukinds_get_info(topology, index, members.get(), nullptr, &count, &infos, 0);
   hwloc_bitmap_and(members.get(), members.get(), cpus);
-  CoreKind kind{count_cores_in(topology, members.get())};
+  CoreKind kind{count_cores_in(topology, members.get()), numbers_in(members.get())};
   for (const hwloc_info_s& info : std::span(infos, count)) {
     const std::string_view name = info.name;
     if (name == "LinuxCapacity") {
@@ -115,19 +123,19 @@ CoreKind read_kind(hwloc_topology_t topology, int index, hwloc_const_cpuset_t cp
   return kind;
 }
 
-// The number of cores of each efficiency kind, fastest first.
-std::vector<int> count_efficiency_cores(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
-  std::vector<int> counts;
+// Fastest first.
+std::vector<CoreKind> find_efficiency_kinds(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
+  std::vector<CoreKind> kinds;
   std::optional<CoreKind> fastest;
   for (int index = hwloc_cpukinds_get_nr(topology, 0) - 1; index >= 0; --index) {
     const CoreKind kind = read_kind(topology, index, cpus);
     if (!fastest) {
       fastest = kind.cores > 0 ? std::optional(kind) : std::nullopt;
     } else if (kind.is_much_slower_than(*fastest)) {
-      counts.push_back(kind.cores);
+      kinds.push_back(kind);
     }
   }
-  return counts;
+  return kinds;
 }
 
 Cores alike_cores(std::string name, int logical, int physical, std::string reason) {
@@ -143,11 +151,15 @@ Cores count_with(hwloc_topology_t topology) {
   Cores cores = alike_cores(
       find_processor_name(topology), logical, physical > 0 ? physical : logical,
       is_confined ? "one per physical core in the affinity mask" : "one per physical core");
-  const std::vector<int> slower_kinds = count_efficiency_cores(topology, cpus.get());
-  cores.efficiency = std::accumulate(slower_kinds.begin(), slower_kinds.end(), 0);
+  cores.cpus = numbers_in(cpus.get());
+  const std::vector<CoreKind> slower_kinds = find_efficiency_kinds(topology, cpus.get());
+  for (const CoreKind& kind : slower_kinds) {
+    cores.efficiency += kind.cores;
+    cores.efficiency_cpus.insert(cores.efficiency_cpus.end(), kind.cpus.begin(), kind.cpus.end());
+  }
   cores.decode_threads -= cores.efficiency;
-  for (const int count : slower_kinds) {
-    cores.decode_threads += cores.decode_threads < enough_decode_cores ? count : 0;
+  for (const CoreKind& kind : slower_kinds) {
+    cores.decode_threads += cores.decode_threads < enough_decode_cores ? kind.cores : 0;
   }
   if (cores.decode_threads < cores.default_threads) {
     cores.reason += ", and only the faster ones for decode";

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace burro {
 
@@ -18,6 +19,10 @@ struct Cores {
   int default_threads = 1;  // one per core
   int decode_threads = 1;   // without the efficiency cores, if the others are enough
   std::string reason;       // "one per physical core", "the cgroup's quota is 2.5 CPUs"
+
+  // The system's numbers for the hardware threads, in order. Empty if they are not known.
+  std::vector<int> cpus;
+  std::vector<int> efficiency_cpus;
 };
 
 // `root` is the folder that holds proc/ and sys/, from which the quota is read.

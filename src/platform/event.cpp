@@ -43,7 +43,8 @@ bool spin_until(FunctionRef<bool()> condition) {
 }  // namespace
 
 void Event::wait_until(FunctionRef<bool()> condition) {
-  if (spin_briefly(condition) || spin_until(condition)) {
+  if (spin_briefly(condition) ||
+      (spins_.load(std::memory_order_relaxed) && spin_until(condition))) {
     return;
   }
   std::unique_lock lock(mutex_);

@@ -17,11 +17,15 @@ class Event {
  public:
   void wait_until(FunctionRef<bool()> condition);
 
+  // Without it, a wait sleeps after a microsecond or so.
+  void set_spinning(bool spins) { spins_.store(spins, std::memory_order_relaxed); }
+
   // Call after making a condition true with a sequentially consistent write.
   void notify();
 
  private:
   std::atomic<int> sleepers_ = 0;
+  std::atomic<bool> spins_ = true;
   std::mutex mutex_;
   std::condition_variable wake_;
 };

@@ -32,6 +32,20 @@ void ThreadTeam::use(int threads) {
   }
 }
 
+void ThreadTeam::set_spinning(bool spins) {
+  for (Event* event : {&started_, &resumed_, &finished_}) {
+    event->set_spinning(spins);
+  }
+}
+
+void ThreadTeam::place(const Placement& placement) {
+  const std::lock_guard lock(placement_mutex_);
+  if (placement.cpus.data() != placement_.cpus.data() || placement.speed != placement_.speed) {
+    placement_ = placement;
+    ++placements_;
+  }
+}
+
 void ThreadTeam::for_each(int64_t count, Task task) {
   const FlushDenormals flush;
   const int threads = in_use_;
@@ -59,11 +73,18 @@ void ThreadTeam::for_each(int64_t count, Task task) {
 
 void ThreadTeam::serve(int thread) {
   const FlushDenormals flush;
+  ThreadPlacement placement;
   uint64_t seen = 0;
+  uint64_t seen_placements = 0;
   while (!stopping_) {
     resumed_.wait_until([&] { return thread < in_use_ || stopping_; });
     started_.wait_until([&] { return round_ != seen || stopping_; });
     seen = round_;
+    if (placements_ != seen_placements) {
+      const std::lock_guard lock(placement_mutex_);
+      seen_placements = placements_;
+      placement.apply(placement_);
+    }
     work(thread);
   }
 }

@@ -9,6 +9,7 @@
 
 #include "base/function_ref.hpp"
 #include "platform/event.hpp"
+#include "platform/thread_placement.hpp"
 
 namespace burro {
 
@@ -27,6 +28,12 @@ class ThreadTeam {
 
   // Later calls take only this many threads, or all for 0. The others sleep.
   void use(int threads);
+
+  // Whether threads that wait keep their cores for a moment, which is faster and takes power.
+  void set_spinning(bool spins);
+
+  // For all threads but the caller, from their next task on. Its CPUs outlive the team.
+  void place(const Placement& placement);
 
   // Runs `task` for every index below `count`, with denormals flushed to zero, and rethrows the
   // first exception. Each thread walks its own consecutive share, which keeps its reads sequential,
@@ -58,11 +65,15 @@ class ThreadTeam {
   alignas(cache_line_bytes) std::atomic<uint64_t> round_ = 0;
   std::atomic<bool> stopping_ = false;
   std::atomic<int> in_use_;
+  std::atomic<uint64_t> placements_ = 0;
   Event started_;
   Event resumed_;
 
   alignas(cache_line_bytes) std::atomic<int64_t> unfinished_ = 0;
   Event finished_;
+
+  std::mutex placement_mutex_;
+  Placement placement_;
 
   std::mutex failure_mutex_;
   std::exception_ptr failure_;

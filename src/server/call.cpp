@@ -15,6 +15,13 @@ namespace {
 // How soon a client that has left is noticed.
 constexpr std::chrono::milliseconds check_interval(100);
 
+// RFC 9218 keeps its lowest urgency for work in the background, and OpenAI has "flex" for that.
+Priority priority_of(const Exchange& exchange, const JsonField& request) {
+  const bool is_background = exchange.header("Priority").find("u=7") != std::string_view::npos;
+  return is_background || request["service_tier"].value == "flex" ? Priority::batch
+                                                                  : Priority::interactive;
+}
+
 }  // namespace
 
 Call::Call(Exchange& its_exchange, Service& its_service, double heartbeat_seconds)
@@ -63,7 +70,9 @@ void Call::send(std::string_view content_type, std::string_view text) {
 
 Generation Call::generate(const std::shared_ptr<ServedModel>& model,
                           std::vector<Request> requests) {
+  const Priority priority = priority_of(exchange, request());
   for (Request& one : requests) {
+    one.priority = priority;
     one.client = fmt::format("{} {}", exchange.peer(), exchange.header("User-Agent"));
   }
   return service.generate(model, std::move(requests), [this] { exchange.check_client(); });

@@ -159,4 +159,10 @@ void unpack_block(ElementType type, const std::byte* block, BlockCodes& codes);
 void decode(ElementType type, const std::byte* source, std::span<float> values);
 void encode(ElementType type, std::span<const float> values, std::byte* destination);
 
+// Whether a matrix can be stored column by column without rounding it again. A grid's index stands
+// for several columns at once.
+constexpr bool can_skip_columns(ElementType type) {
+  return is_float(type) || (has_codes(type) && code_format(type).grid_elements == 0);
+}
+
 }  // namespace burro

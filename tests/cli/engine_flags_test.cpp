@@ -24,6 +24,9 @@ TEST_F(EngineFlags, ChangeNoAnswer) {
   for (const Arguments& flags : std::vector<Arguments>{{"--no-lookup"},
                                                        {"--draft", model},
                                                        {"--mapped"},
+                                                       {"--power", "saver"},
+                                                       {"--power", "balanced", "--max-tps", "1000"},
+                                                       {"--cache-fallback", "q4"},
                                                        {"--cache-memory", "0"},
                                                        {"--cache-dir", path_of("prompts")}}) {
     EXPECT_EQ(run(flags).output, expected) << flags.front();
@@ -33,6 +36,24 @@ TEST_F(EngineFlags, ChangeNoAnswer) {
   EXPECT_THAT(restarted.errors, HasSubstr("116 tokens reused, 1 computed"));
   EXPECT_THAT(run({"--cache-dir", path_of("prompts"), "--cache-type", "q8"}).errors,
               HasSubstr("0 tokens reused, 117"));
+}
+
+TEST_F(EngineFlags, SparsityChangesTheAnswerTheSameWayEverywhere) {
+  const Arguments sparse{"--sparsity", "80%"};
+  const std::string expected = run(sparse).output;
+  EXPECT_NE(expected, run({}).output);
+  EXPECT_EQ(run(sparse + Arguments{"--mapped", "-t", "1", "--no-lookup"}).output, expected);
+  const std::string text = folder.write("text.txt", "\xEF\xBB\xBFSome words\r\nand more.\r\n");
+  EXPECT_EQ(run(sparse + Arguments{"--calibrate", text}).status, 0);
+  EXPECT_THAT(run_burro({"run", model, "a", "--calibrate", text}), is_refusal(1, "--sparsity"));
+}
+
+TEST_F(EngineFlags, RefuseACapWithoutASensor) {
+  const Arguments bare{"run", model, "a", "--sysfs-root", folder.path()};
+  EXPECT_THAT(run_burro(bare + Arguments{"--max-temp", "70"}), is_refusal(1, "needs a sensor"));
+  EXPECT_THAT(run_burro(bare + Arguments{"--max-watts", "9"}), is_refusal(1, "energy counter"));
+  EXPECT_THAT(run({"--sysfs-root", folder.path(), "--json", "-p", "8", "-n", "2"}, "bench").output,
+              HasSubstr(R"("decode_joules_per_token": null)"));
 }
 
 TEST_F(EngineFlags, RunAModelThatIsLargerThanTheBudget) {

@@ -75,7 +75,7 @@ TEST(PastedFlags, ThatWouldChangeTheAnswerAreRefusedByName) {
       {{"--context-shift"}, "--context-shift"},
       {{"--dry-multiplier", "0.8"}, "--dry-multiplier"},
       {{"--reasoning-format", "none"}, "--reasoning-format"},
-      {{"-ctk", "q4_0", "-ctv", "q4_0"}, "-ctk: 'q4_0'"},
+      {{"-ctk", "q5_0", "-ctv", "q5_0"}, "-ctk: 'q5_0'"},
       {{"-ctk", "q8_0", "-ctv", "f16"}, "-ctk and -ctv"},
       {{"-hf", "org/repo"}, "-m and -hf"},
       {{"--hf-file", "x.gguf"}, "needs -hf"},

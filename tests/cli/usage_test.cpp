@@ -39,7 +39,7 @@ TEST(Usage, MistakesExitWithTwoAndAreNamed) {
       {{"logits", "m", "-o", "f", "--tokens", "1,,2"}, "--tokens"},
       {{"logits", "m", "-o", "f", "--tokens", "1", "--chunk", "0"}, "--chunk"},
       {{"run", "m", "--quant", "iq2_xs"}, "iq4_xs"},
-      {{"run", "m", "--cache-type", "q4"}, "q8"},
+      {{"run", "m", "--cache-type", "q5"}, "q8"},
       {{"convert", "m", "-o", "f", "--type", "q8_0"}, "bf16"},
       {{"convert", "m"}, "--output"}};
   for (const auto& [arguments, culprit] : mistakes) {

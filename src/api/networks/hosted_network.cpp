@@ -18,9 +18,8 @@ Checkpoint open_network_files(std::string_view name) {
   fail("{} is not an ONNX model and has no model.onnx; export it with torch.onnx or Optimum", name);
 }
 
-HostedNetwork::HostedNetwork(generic::Definition definition, std::optional<int> threads,
-                             std::optional<int64_t> memory_bytes)
-    : host(threads, memory_bytes),
+HostedNetwork::HostedNetwork(generic::Definition definition, const Resources& resources)
+    : host(resources),
       network(std::move(definition), *host.backend, {.memory_bytes = host.ledger.state_room()}) {}
 
 }  // namespace burro

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string_view>
 
 #include "api/host.hpp"
@@ -14,8 +13,7 @@ Checkpoint open_network_files(std::string_view name);
 
 // A network with threads and a memory budget of its own.
 struct HostedNetwork {
-  HostedNetwork(generic::Definition definition, std::optional<int> threads,
-                std::optional<int64_t> memory_bytes);
+  HostedNetwork(generic::Definition definition, const Resources& resources);
 
   Host host;
   generic::Network network;

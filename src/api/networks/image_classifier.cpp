@@ -6,11 +6,10 @@
 
 namespace burro {
 
-ImageClassifier::ImageClassifier(const Checkpoint& checkpoint, std::optional<int> threads,
-                                 std::optional<int64_t> memory_bytes)
+ImageClassifier::ImageClassifier(const Checkpoint& checkpoint, const Resources& resources)
     : checkpoint_(checkpoint),
       prepare_(checkpoint.path / "preprocessor_config.json"),
-      hosted_(onnx::import_file(checkpoint.network), threads, memory_bytes) {}
+      hosted_(onnx::import_file(checkpoint.network), resources) {}
 
 std::vector<float> ImageClassifier::classify(const std::filesystem::path& image_file) {
   const Array pixels = prepare_(read_image(image_file));

@@ -12,8 +12,7 @@ namespace burro {
 // An ONNX classifier, with the preprocessor_config.json and config.json beside it.
 class ImageClassifier {
  public:
-  ImageClassifier(const Checkpoint& checkpoint, std::optional<int> threads,
-                  std::optional<int64_t> memory_bytes);
+  ImageClassifier(const Checkpoint& checkpoint, const Resources& resources);
 
   // Each class's probability.
   std::vector<float> classify(const std::filesystem::path& image_file);

@@ -10,6 +10,7 @@
 #include "backends/cpu/profiler.hpp"
 #include "backends/cpu/steps/step.hpp"
 #include "graph/passes/fuse.hpp"
+#include "graph/passes/sparsity.hpp"
 #include "graph/passes/wanted_rows.hpp"
 
 namespace burro::cpu {
@@ -34,6 +35,10 @@ size_t find_head(const Graph& graph) {
   return first;
 }
 
+bool is_for_training(const Node& node) {
+  return std::holds_alternative<ops::Training>(node.op);
+}
+
 [[noreturn]] StepPointer make_step(Machine& /*machine*/, const Node& /*node*/,
                                    const ops::Tensorwise& /*op*/) {
   throw std::logic_error("the generic tier has no rows for tokens");
@@ -55,7 +60,7 @@ class CpuPlan final : public Plan {
             .pools = pools_,
             .batch = Batch(max_batch_tokens_, graph_.longest_window()),
             .workspace = Workspace(graph_, max_batch_tokens_, first_head_node_, head_rows),
-            .cache = KvCache(graph_.caches, options.precise ? ElementType::f32 : options.cache_type,
+            .cache = KvCache(graph_.caches, options.precise ? CacheType::f32 : options.cache_type,
                              kernels, pools_),
         } {
     for (const Node& node : graph_.nodes) {
@@ -204,6 +209,10 @@ class CpuBackend final : public Backend {
   std::unique_ptr<CpuPlan> arrange(Graph graph, const PlanOptions& options) {
     narrow_to_wanted_rows(graph);
     fuse(graph);
+    // Gradients read the weights as panels.
+    if (!options.precise && std::ranges::none_of(graph.nodes, is_for_training)) {
+      mark_sparse_products(graph);
+    }
     return std::make_unique<CpuPlan>(std::move(graph), options, kernels_, team_, tuning_);
   }
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "backends/cpu/panel_layout.hpp"
+#include "backends/cpu/column_layout.hpp"
 #include "backends/cpu/tuning.hpp"
 #include "graph/ops.hpp"
 #include "graph/plan.hpp"
@@ -112,7 +112,8 @@ constexpr int score_stride = span_positions + panel_rows;
 
 // Some query rows against one span of one KV head. In a page, keys are float panels of 16
 // positions by `key_size` columns, and values are panels of 16 elements by 64 positions. In an
-// 8-bit cache, each is followed by a float scale for every position.
+// 8-bit cache, each is followed by a float scale for every position. A 4-bit cache keeps only the
+// high nibbles of such bytes: the first half's in the low nibbles, and the second's in the high.
 struct AttentionSpan {
   const float* queries;  // [row_count][key_size], scaled
   // Each row sees the span's positions from its begin up to its end: at least one. Neither ever
@@ -127,6 +128,7 @@ struct AttentionSpan {
   float cap;            // 0 for none
   const float* biases;  // null, or [row_count][score_stride]
   float* scores;        // scratch: [row_count][score_stride]
+  std::byte* widened;   // scratch for a 4-bit cache: the span's pages in 8 bits
 
   // The results, for each row.
   float* maxima;   // the highest score
@@ -136,18 +138,19 @@ struct AttentionSpan {
 
 using AttentionKernel = void (*)(const AttentionSpan& span);
 
-// Writes one key or value in a cache's type, and returns its scale. It works in whole vectors, so
-// both sides need room up to a multiple of panel_rows.
+// Writes one key or value in a cache's type, or for 4 bits as bytes, and returns its scale. It
+// works in whole vectors, so both sides need room up to a multiple of panel_rows.
 using CacheEncoder = float (*)(const float* input, int64_t count, std::byte* output);
 
 struct TensorKernels;
 
 struct Kernels {
   MatrixKernels (*matrix)(ElementType weight_type);
+  ColumnKernels (*columns)(ElementType weight_type);
   void (*finish)(const Epilogue& epilogue);
 
-  AttentionKernel (*attention)(ElementType cache_type);
-  CacheEncoder (*cache_encoder)(ElementType cache_type);
+  AttentionKernel (*attention)(CacheType cache_type);
+  CacheEncoder (*cache_encoder)(CacheType cache_type);
 
   void (*normalize)(const NormSettings& norm, const float* input, float* output);
   void (*rotate)(Pairing pairing, const float* table, int64_t pairs, const float* input,

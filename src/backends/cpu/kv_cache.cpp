@@ -1,6 +1,7 @@
 #include "backends/cpu/kv_cache.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "backends/cpu/panel_layout.hpp"
@@ -9,47 +10,73 @@
 namespace burro::cpu {
 namespace {
 
-template <class Element>
-void scatter_key(const Element* key, int64_t size, int slot, Element* keys) {
-  Element* lane = keys + slot / panel_rows * size * panel_rows + slot % panel_rows;
-  for (int64_t index = 0; index < size; ++index) {
-    lane[index * panel_rows] = key[index];
+// Calls `put(index in the page's panels, element)` for each element of a key or a value. A value's
+// last panel is filled with zeros, so that a page's bytes depend on its tokens alone.
+template <class Element, class Put>
+void scatter(bool is_key, std::byte* encoded, int64_t size, int slot, const Put& put) {
+  auto* elements = reinterpret_cast<Element*>(encoded);
+  if (is_key) {
+    const int64_t lane = slot / panel_rows * size * panel_rows + slot % panel_rows;
+    for (int64_t index = 0; index < size; ++index) {
+      put(lane + index * panel_rows, elements[index]);
+    }
+    return;
   }
-}
-
-// The last panel is filled with zeros, so that a page's bytes depend on its tokens alone.
-template <class Element>
-void scatter_value(Element* value, int64_t size, int slot, Element* values) {
-  std::fill(value + size, value + round_up(size, panel_rows), Element{0});
+  std::fill(elements + size, elements + round_up(size, panel_rows), Element{0});
   for (int64_t first = 0; first < size; first += panel_rows) {
-    std::copy_n(value + first, panel_rows, values + first * page_tokens + slot * panel_rows);
+    for (int index = 0; index < panel_rows; ++index) {
+      put(first * page_tokens + slot * panel_rows + index, elements[first + index]);
+    }
   }
 }
 
 // `Element` is an integer of the cached type's size.
 template <class Element>
-void scatter(bool is_key, std::byte* encoded, int64_t size, int slot, std::byte* panels) {
-  auto* elements = reinterpret_cast<Element*>(encoded);
-  if (is_key) {
-    scatter_key(elements, size, slot, reinterpret_cast<Element*>(panels));
-  } else {
-    scatter_value(elements, size, slot, reinterpret_cast<Element*>(panels));
+void scatter_whole(bool is_key, std::byte* encoded, int64_t size, int slot, std::byte* panels) {
+  auto* __restrict targets = reinterpret_cast<Element*>(panels);
+  scatter<Element>(is_key, encoded, size, slot,
+                   [targets](int64_t index, Element element) { targets[index] = element; });
+}
+
+void scatter_nibbles(bool is_key, std::byte* encoded, int64_t size, int slot,
+                     std::span<std::byte> panels) {
+  constexpr std::byte high{0xF0};
+  const int64_t half = std::ssize(panels);
+  scatter<std::byte>(is_key, encoded, size, slot, [&](int64_t index, std::byte element) {
+    std::byte& pair = panels[index < half ? index : index - half];
+    pair = index < half ? (pair & high) | element >> 4 : (pair & ~high) | (element & high);
+  });
+}
+
+// The Walsh-Hadamard transform of each stretch of `length`, a power of two. It is its own inverse.
+void mix(float* values, int64_t size, int64_t length) {
+  for (int64_t distance = 1; distance < length; distance *= 2) {
+    for (float* pair = values; pair < values + size; pair += 2 * distance) {
+      for (int64_t index = 0; index < distance; ++index) {
+        const float difference = pair[index] - pair[index + distance];
+        pair[index] += pair[index + distance];
+        pair[index + distance] = difference;
+      }
+    }
   }
+  const float factor = 1 / std::sqrt(static_cast<float>(length));
+  std::transform(values, values + size, values, [factor](float x) { return x * factor; });
 }
 
 }  // namespace
 
-KvCache::KvCache(const std::vector<CacheShape>& shapes, ElementType type, const Kernels& kernels,
+KvCache::KvCache(const std::vector<CacheShape>& shapes, CacheType type, const Kernels& kernels,
                  StatePools& pools)
     : type_(type), encode_(kernels.cache_encoder(type)) {
-  const int64_t scale_bytes = type == ElementType::i8 ? page_tokens * sizeof(float) : 0;
+  const int64_t scale_bytes = has_scales() ? page_tokens * sizeof(float) : 0;
   for (const CacheShape& shape : shapes) {
     const int64_t key_bytes = panel_bytes_for(shape.key_size) + scale_bytes;
     const int64_t value_bytes =
         panel_bytes_for(round_up(shape.value_size, panel_rows)) + scale_bytes;
     const int64_t head_bytes = key_bytes + value_bytes;
     StatePool& pool = pools[shape.window > 0 ? StateKind::window_page : StateKind::page];
-    layouts_.push_back({shape, &pool, pool.claim(shape.heads * head_bytes), key_bytes, head_bytes});
+    const int64_t offset = pool.claim(round_up(shape.heads * head_bytes, line_bytes));
+    layouts_.push_back({shape, &pool, offset, key_bytes, head_bytes});
   }
 }
 
@@ -70,6 +97,12 @@ std::byte* KvCache::values(PageId id, CacheId cache, int64_t head) const {
   return keys(id, cache, head) + layouts_[cache].key_bytes;
 }
 
+void KvCache::turn(float* vectors, int64_t size, int64_t count) const {
+  if (type_ == CacheType::q4) {
+    mix(vectors, size * count, size & -size);
+  }
+}
+
 void KvCache::store(const Place& place, const float* key, const float* value,
                     std::byte* scratch) const {
   const CacheShape& shape = layouts_[place.cache].shape;
@@ -79,20 +112,30 @@ void KvCache::store(const Place& place, const float* key, const float* value,
 }
 
 int64_t KvCache::panel_bytes_for(int64_t size) const {
-  return byte_size(type_, page_tokens * size);
+  return page_tokens * size * bits_of(type_) / 8;
 }
 
 void KvCache::write(bool is_key, const float* floats, int64_t size, int slot, std::byte* panels,
                     std::byte* scratch) const {
+  if (type_ == CacheType::q4) {
+    float* turned = reinterpret_cast<float*>(scratch) + round_up(size, panel_rows);
+    std::copy_n(floats, size, turned);
+    turn(turned, size, 1);
+    floats = turned;
+  }
   const float scale = encode_(floats, size, scratch);
-  if (type_ == ElementType::f32) {
-    scatter<uint32_t>(is_key, scratch, size, slot, panels);
-  } else if (type_ == ElementType::f16) {
-    scatter<uint16_t>(is_key, scratch, size, slot, panels);
+  const size_t bytes = panel_bytes_for(is_key ? size : round_up(size, panel_rows));
+  if (type_ == CacheType::f32) {
+    scatter_whole<uint32_t>(is_key, scratch, size, slot, panels);
+  } else if (type_ == CacheType::f16) {
+    scatter_whole<uint16_t>(is_key, scratch, size, slot, panels);
+  } else if (type_ == CacheType::q8) {
+    scatter_whole<uint8_t>(is_key, scratch, size, slot, panels);
   } else {
-    scatter<uint8_t>(is_key, scratch, size, slot, panels);
-    std::byte* scales = panels + panel_bytes_for(is_key ? size : round_up(size, panel_rows));
-    std::memcpy(scales + slot * sizeof scale, &scale, sizeof scale);
+    scatter_nibbles(is_key, scratch, size, slot, {panels, bytes});
+  }
+  if (has_scales()) {
+    std::memcpy(panels + bytes + slot * sizeof scale, &scale, sizeof scale);
   }
 }
 

@@ -16,11 +16,14 @@ namespace burro::cpu {
 // the values of its positions, as the panels that AttentionSpan describes.
 class KvCache {
  public:
-  // `type` is F32, F16 or I8.
-  KvCache(const std::vector<CacheShape>& shapes, ElementType type, const Kernels& kernels,
+  KvCache(const std::vector<CacheShape>& shapes, CacheType type, const Kernels& kernels,
           StatePools& pools);
 
-  ElementType type() const { return type_; }
+  CacheType type() const { return type_; }
+
+  // A 4-bit cache holds keys and values turned, which spreads their few large elements over all. So
+  // queries are turned too, and results are turned back, which is the same.
+  void turn(float* vectors, int64_t size, int64_t count) const;
 
   // The page table that one of a step's caches uses, for the step's own tokens or its source's.
   std::span<const PageId> table(const SequenceStep& step, CacheId cache, bool is_source) const;
@@ -35,7 +38,7 @@ class KvCache {
     int64_t head;
   };
 
-  // `scratch` has room for the key or the value as floats, padded to whole panels.
+  // `scratch` has room for the key or the value as floats twice, padded to whole panels.
   void store(const Place& place, const float* key, const float* value, std::byte* scratch) const;
 
  private:
@@ -47,11 +50,12 @@ class KvCache {
     int64_t head_bytes;
   };
 
+  bool has_scales() const { return type_ >= CacheType::q8; }
   int64_t panel_bytes_for(int64_t size) const;
   void write(bool is_key, const float* floats, int64_t size, int slot, std::byte* panels,
              std::byte* scratch) const;
 
-  ElementType type_;
+  CacheType type_;
   CacheEncoder encode_;
   std::vector<Layout> layouts_;
 };

@@ -26,6 +26,7 @@ Report measure(const std::string& name, const ModelOptions& options,
                const BenchmarkSettings& settings) {
   const Stopwatch loading;
   Model model(name, options);
+  model.fit_cache_to(settings.longest_sequence());
   Engine& engine = model.engine();
   const double load_seconds = loading.seconds();
   return {run_benchmark(engine, settings), load_seconds, peak_resident_bytes(),
@@ -36,6 +37,9 @@ std::string json_phase(std::string_view phase, const std::optional<Rate>& rate) 
   std::string text =
       fmt::format(R"("{0}_tps": {1}, "{0}_best_tps": {2})", phase,
                   rate ? json_number(rate->mean) : "null", rate ? json_number(rate->best) : "null");
+  text += fmt::format(R"(, "{0}_cpu_s_per_token": {1}, "{0}_joules_per_token": {2})", phase,
+                      rate ? json_number(rate->cpu_seconds) : "null",
+                      json_number(rate ? rate->joules : std::nullopt));
   if (rate && !rate->profile.empty()) {
     text += fmt::format(R"(, "{}_profile": {})", phase, profile_json(*rate));
   }
@@ -52,14 +56,19 @@ std::string as_json(const Report& report) {
                      report.peak_bytes, ceilings);
 }
 
+std::string describe_cost(const Rate& rate) {
+  const std::string energy = rate.joules ? fmt::format(" and {:.3g} J", *rate.joules) : "";
+  return fmt::format("{:.3g} CPU-seconds{}", rate.cpu_seconds, energy);
+}
+
 std::string as_text(const Report& report, int64_t runs) {
   std::string rates;
   std::string profiles;
   for (const auto& [phase, rate] :
        {std::pair("prefill", report.result.prefill), {"decode", report.result.decode}}) {
     if (rate) {
-      rates += fmt::format("{:<17}{:.1f} tokens/s (mean of {}; best {:.1f})\n", phase, rate->mean,
-                           runs, rate->best);
+      rates += fmt::format("{:<17}{:.1f} tokens/s (mean of {}; best {:.1f}); {} a token\n", phase,
+                           rate->mean, runs, rate->best, describe_cost(*rate));
       profiles += rate->profile.empty() ? "" : profile_text(phase, *rate);
     }
   }
@@ -91,9 +100,10 @@ void bench_command(Options& options) {
   add_engine_options(options, model_options);
   options.parse();
 
+  settings.sensor_root = model_options.resources.power.root;
   Report report = measure(name, model_options, settings);
   if (settings.profile) {
-    report.ceilings = measure_ceilings(report.threads, model_options.memory_bytes);
+    report.ceilings = measure_ceilings(report.threads, model_options.resources.memory_bytes);
   }
   print(json ? as_json(report) : as_text(report, settings.runs));
 }

@@ -31,8 +31,7 @@ std::string as_json(const std::vector<std::string>& labels, std::span<const floa
 }
 
 void classify_images(const LinesJob& job, const std::vector<std::string>& files, size_t most) {
-  ImageClassifier classifier(open_network_files(job.name()), job.model_options().threads,
-                             job.model_options().memory_bytes);
+  ImageClassifier classifier(open_network_files(job.name()), job.model_options().resources);
   for (const std::string& file : files) {
     const std::vector<float> shares = classifier.classify(file);
     print(as_json(classifier.labels(), shares, most));

@@ -83,7 +83,7 @@ void infer_command(Options& options) {
   std::vector<std::string> given;
   std::string folder;
   int64_t runs = 0;
-  ModelOptions resources;
+  Resources resources;
   options.text("MODEL", "MODEL", name, "An ONNX file, or a folder or org/repo that has one")
       .required = true;
   options.add({.names = "-i,--input",
@@ -94,10 +94,10 @@ void infer_command(Options& options) {
       true;
   options.integer("-r,--runs", runs, 0, INT32_MAX, "Then time this many more runs");
   add_resource_options(options, resources);
+  add_power_options(options, resources.power);
   options.parse();
 
-  HostedNetwork hosted(onnx::import_file(open_network_files(name).network), resources.threads,
-                       resources.memory_bytes);
+  HostedNetwork hosted(onnx::import_file(open_network_files(name).network), resources);
   const std::vector<Array> inputs = read_inputs(hosted.network.definition(), given);
   std::vector<ArrayView> views;
   std::ranges::transform(inputs, std::back_inserter(views), &Array::view);

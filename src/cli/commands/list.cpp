@@ -48,7 +48,7 @@ std::vector<std::string> row_for(const Prospect& prospect) {
           to_string(entry.hub_name())};
 }
 
-void print_available(const ModelOptions& wishes) {
+void print_available(const Resources& wishes) {
   const MemoryBudget budget = memory_budget(wishes.memory_bytes);
   const Bandwidth bandwidth = find_bandwidth(wishes.threads, wishes.memory_bytes);
   const std::vector<Prospect> prospects =
@@ -85,7 +85,7 @@ void print_names(bool with_catalogue) {
 void list_command(Options& options) {
   bool available = false;
   bool names = false;
-  ModelOptions wishes;
+  Resources wishes;
   options.flag("--available", available, "Show the catalogue, and what suits this machine");
   options.flag("--names", names, "Print only names; with --available, the catalogue's too");
   add_resource_options(options, wishes);

@@ -48,6 +48,7 @@ void logits_command(Options& options) {
   options.parse();
 
   Model model(name, model_options);
+  model.fit_cache_to(std::ssize(tokens));
   Engine& engine = model.engine();
   engine.check_fits("the input", std::ssize(tokens));
   engine.check_in_vocabulary(tokens);

@@ -10,11 +10,14 @@
 namespace burro::cli {
 namespace {
 
-// Neither the weights nor the cache of the reference are quantized, and it has no adapter.
+// Neither the weights nor the cache of the reference are quantized, and it has no adapter and skips
+// nothing.
 ModelOptions options_for_reference(Model& model, ModelOptions options, int64_t window) {
   options.quantization.reset();
   options.adapters.clear();
   options.cache_type = ModelOptions().cache_type;
+  options.cache_fallback.reset();
+  options.sparsity = {};
   options.context = window;
   options.host = model.host();
   return options;

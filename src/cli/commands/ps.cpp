@@ -1,44 +1,13 @@
 #include <nlohmann/json.hpp>
 
-#include "base/environment.hpp"
 #include "base/units.hpp"
 #include "cli/commands.hpp"
-#include "cli/server_address.hpp"
+#include "cli/server_client.hpp"
 #include "cli/table.hpp"
 #include "formats/json.hpp"
-#include "hub/http.hpp"
 
 namespace burro::cli {
 namespace {
-
-constexpr size_t max_answer_bytes = 16 << 20;
-constexpr std::chrono::seconds patience{10};
-
-// burro's own variable, unless only llama-server's is set.
-const char* either(const char* own, const char* llamas) {
-  return !variable({own}) && variable({llamas}) ? llamas : own;
-}
-
-std::string ask(const std::string& url, const std::string& key) {
-  hub::HttpClient client(
-      {.endpoint = url, .token = key, .uses_proxy = false, .stall_timeout = patience});
-  std::string answer;
-  const hub::Response response = client.get(url, 0, [&](std::string_view bytes) {
-    if (answer.size() + bytes.size() > max_answer_bytes) {
-      fail("{} is larger than the limit of {} MiB", url, max_answer_bytes >> 20);
-    }
-    answer += bytes;
-  });
-  if (response.outcome != hub::Response::Outcome::answered) {
-    fail("no server answers at {} ({}); start `burro serve`, or give --host and --port", url,
-         response.problem);
-  }
-  if (response.status != 200) {
-    fail("{} answered HTTP {}{}", url, response.status,
-         response.status == 401 ? "; give its key with --api-key" : "");
-  }
-  return answer;
-}
 
 // `time` is as in "2030-01-02T03:04:05.678Z". A model that stays has one that lies in the next
 // century.
@@ -72,23 +41,12 @@ Table tabulate(const std::string& answer, const std::string& url) {
 }  // namespace
 
 void ps_command(Options& options) {
-  std::optional<std::string> host;
-  std::optional<int64_t> port;
-  std::string key;
-  options.text("--host", "HOST", host, "The server's (default: from OLLAMA_HOST, or 127.0.0.1)")
-      .variable = either("BURRO_HOST", "LLAMA_ARG_HOST");
-  options.integer("--port", port, 1, max_port, "Its port (default: from OLLAMA_HOST, or 8080)")
-      .variable = either("BURRO_PORT", "LLAMA_ARG_PORT");
-  options.text("--api-key", "KEY", key, "Its key").variable =
-      either("BURRO_API_KEY", "LLAMA_API_KEY");
+  ServerClient server;
+  server.add_to(options);
   options.parse();
 
-  ServerAddress address = default_server_address();
-  address.host = host.value_or(address.host);
-  address.port = port.value_or(address.port);
-  const std::string url = address.url() + "/api/ps";
-  // A server's variable may list several keys.
-  print_table(tabulate(ask(url, key.substr(0, key.find(','))), url));
+  const std::string path = "/api/ps";
+  print_table(tabulate(server.get(path), server.url_of(path)));
 }
 
 }  // namespace burro::cli

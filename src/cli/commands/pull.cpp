@@ -8,7 +8,7 @@ namespace burro::cli {
 void pull_command(Options& options) {
   std::string name;
   bool force = false;
-  ModelOptions wishes;
+  Resources wishes;
   options.text("MODEL", "MODEL", name, "A name from `burro list --available`, or org/repo[:quant]")
       .required = true;
   options.flag("--force", force, "Even if it does not fit the memory, or burro cannot run it");

@@ -8,7 +8,7 @@
 namespace burro::cli {
 
 void tune_command(Options& options) {
-  ModelOptions wishes;
+  Resources wishes;
   add_resource_options(options, wishes);
   options.parse();
 

@@ -29,6 +29,8 @@ struct Job {
   // The most tokens that can be taken from a cache: the next row has to be computed.
   std::span<const Token> reusable() const { return history().first(answer->next_row()); }
 
+  bool is_batch() const { return request.priority == Priority::batch; }
+
   bool is_over() const { return result.failure || (answer && answer->stop_reason()); }
 
   // Calls `work`, and makes what it throws this job's failure alone.

@@ -31,7 +31,9 @@ std::vector<Job*> JobQueue::in_fair_order(const Jobs& running) {
   for (const auto& job : jobs_) {
     ranked.emplace_back(turns[job->request.client]++, job.get());
   }
-  std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
+  std::ranges::stable_sort(ranked, {}, [](const auto& entry) {
+    return std::pair(entry.second->is_batch(), entry.first);
+  });
   std::vector<Job*> order(ranked.size());
   std::ranges::transform(ranked, order.begin(), [](const auto& entry) { return entry.second; });
   return order;

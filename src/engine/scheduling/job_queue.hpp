@@ -26,7 +26,8 @@ class JobQueue {
   // Takes all of them, or throws QueueFull.
   void add(std::vector<Request> requests, StateStore& store);
 
-  // The job of the client with the fewest running first, and otherwise the earliest.
+  // Interactive jobs first. Then that of the client with the fewest running first, and otherwise
+  // the earliest.
   std::vector<Job*> in_fair_order(const Jobs& running);
 
   std::unique_ptr<Job> take(const Job& job);

@@ -4,6 +4,7 @@
 #include <exception>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -88,6 +89,9 @@ class Listener {
   virtual void on_finish(const GenerationResult& result) = 0;
 };
 
+// A batch request runs only while no interactive one is running or waiting.
+enum class Priority { interactive, batch };
+
 // One answer to one prompt. For an encoder-decoder, the prompt is what the encoder reads.
 struct Request {
   std::vector<Token> prompt;
@@ -104,8 +108,12 @@ struct Request {
 
   // The queue is fair between clients.
   std::string client;
+  Priority priority = Priority::interactive;
 
   std::shared_ptr<Listener> listener;
 };
+
+// The longest prompt, and room for its answer.
+int64_t context_needed_by(std::span<const Request> requests);
 
 }  // namespace burro

@@ -61,12 +61,16 @@ bool Scheduler::step() {
   sweep();
   is_short_of_memory_ = false;
   admit();
+  const Decision decision = options_.governor();
+  if (decision.frees_spare_memory) {
+    ledger_.free_spare_memory();
+  }
   if (!running_.empty()) {
-    stepper_.share_out(running_);
+    stepper_.share_out(running_, decision.longest_step_seconds);
     make_room();
   }
   if (!running_.empty()) {
-    stepper_.run(running_, !is_short_of_memory_);
+    stepper_.run(running_, is_short_of_memory_ ? Speculation::none : decision.speculation);
     for (const auto& job : running_) {
       count(*job);
     }
@@ -112,8 +116,14 @@ void Scheduler::sweep() {
 }
 
 void Scheduler::admit() {
-  for (Job* job : queue_.in_fair_order(running_)) {
-    if (std::ssize(running_) >= options_.most_running) {
+  const std::vector<Job*> waiting = queue_.in_fair_order(running_);
+  const bool is_interactive = (!waiting.empty() && !waiting.front()->is_batch()) ||
+                              !std::ranges::all_of(running_, &Job::is_batch);
+  if (is_interactive) {
+    pause_batch_jobs();
+  }
+  for (Job* job : waiting) {
+    if (std::ssize(running_) >= options_.most_running || (is_interactive && job->is_batch())) {
       return;
     }
     job->guard([&] { begin_answer(*job); });
@@ -130,6 +140,17 @@ void Scheduler::admit() {
       }
       refuse_for_memory(*job);
     }
+  }
+}
+
+void Scheduler::pause(Job& job) {
+  ++job.result.pauses;
+  queue_.put_back(withdraw(job));
+}
+
+void Scheduler::pause_batch_jobs() {
+  while (!running_.empty() && running_.back()->is_batch()) {
+    pause(*running_.back());
   }
 }
 
@@ -172,8 +193,7 @@ void Scheduler::relieve(Job& job) {
   if (options_.draft_engine != nullptr && std::exchange(job.may_use_draft_model, false)) {
     stepper_.retire(job);
   } else if (ledger_.running_requests() > 1) {
-    ++job.result.pauses;
-    queue_.put_back(withdraw(job));
+    pause(job);
   } else {
     refuse_for_memory(job);
     finish(withdraw(job));

@@ -36,6 +36,8 @@ class Scheduler {
   void check(const Request& request) const;
   void sweep();
   void admit();
+  void pause(Job& job);
+  void pause_batch_jobs();
   void begin_answer(Job& job);
   void note_admission(Job& job) const;
   void make_room();

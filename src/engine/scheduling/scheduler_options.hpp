@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/engine.hpp"
+#include "engine/governor/policy.hpp"
 #include "engine/state/disk_cache.hpp"
 
 namespace burro {
@@ -43,6 +44,7 @@ struct SchedulerOptions {
   Engine* draft_engine = nullptr;  // shares the main engine's ledger
 
   SchedulerTotals* totals = nullptr;  // added to after each step
+  std::function<Decision()> governor = [] { return Decision(); };
   std::function<double()> clock = steady_seconds;
 };
 

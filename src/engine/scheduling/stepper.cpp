@@ -37,7 +37,8 @@ Stepper::Stepper(Engine& engine, StateKeeper& keeper, const SchedulerOptions& op
   }
 }
 
-void Stepper::share_out(const Jobs& running) const {
+void Stepper::share_out(const Jobs& running, double longest_seconds) {
+  longest_seconds_ = longest_seconds;
   const int64_t even_share = engine_.batch_tokens() / std::ssize(running);
   int64_t room = engine_.batch_tokens();
   std::vector<Job*> readers;
@@ -58,8 +59,9 @@ int64_t Stepper::chunk_tokens(bool is_anyone_streaming) const {
   if (is_anyone_streaming) {
     return std::max(pace_.tokens_in(options_.streaming_step_seconds), options_.fewest_chunk_tokens);
   }
-  return std::max({pace_.tokens_in(options_.quiet_step_seconds), options_.fewest_chunk_tokens,
-                   fewest_quiet_chunk_tokens});
+  const bool is_hurried = longest_seconds_ < options_.quiet_step_seconds;
+  return std::max({pace_.tokens_in(std::min(options_.quiet_step_seconds, longest_seconds_)),
+                   options_.fewest_chunk_tokens, is_hurried ? 1 : fewest_quiet_chunk_tokens});
 }
 
 // Half goes to the earliest, so that it cannot starve, and the rest to the shortest first, so that
@@ -84,15 +86,15 @@ void Stepper::share_chunk(std::vector<Job*>& readers, int64_t tokens) const {
   }
 }
 
-void Stepper::run(const Jobs& running, bool may_guess) {
+void Stepper::run(const Jobs& running, Speculation speculation) {
   const StepLoad plain = load_of(running);
   const int64_t spare_rows =
       engine_.batch_tokens() - plain.streams - plain.extra_rows - plain.prompt_tokens;
   batch_.clear();
   jobs_.clear();
   for (const auto& job : running) {
-    if (may_guess && job->is_streaming() && job->reading == job->unread()) {
-      guess(*job, plain, spare_rows / plain.streams);
+    if (speculation != Speculation::none && job->is_streaming() && job->reading == job->unread()) {
+      guess(*job, plain, spare_rows / plain.streams, speculation);
     }
     if (job->reading > 0) {
       add_to_batch(*job);
@@ -123,7 +125,7 @@ void Stepper::retire(Job& job) {
   }
 }
 
-void Stepper::guess(Job& job, const StepLoad& load, int64_t most_tokens) {
+void Stepper::guess(Job& job, const StepLoad& load, int64_t most_tokens, Speculation speculation) {
   // The last token that the answer has room for is never read.
   most_tokens = std::min({most_tokens, max_draft_tokens, job.answer->room() - 1});
   const std::span<const Token> forced = job.answer->forced();
@@ -137,7 +139,8 @@ void Stepper::guess(Job& job, const StepLoad& load, int64_t most_tokens) {
     if (options_.looks_up) {
       job.lookup.propose(job.history(), draft);
     }
-    if (job.guesses.empty() && draft_model_ && job.may_use_draft_model) {
+    if (job.guesses.empty() && draft_model_ && job.may_use_draft_model &&
+        speculation == Speculation::all) {
       const int64_t catch_up = draft_speed_factor * chunk_tokens(true) / load.streams;
       draft_model_->propose(job.draft_session, job.history(),
                             std::max(catch_up, max_draft_tokens + 1), draft);

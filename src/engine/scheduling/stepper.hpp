@@ -16,10 +16,10 @@ class Stepper {
   Stepper(Engine& engine, StateKeeper& keeper, const SchedulerOptions& options);
 
   // Sets each job's `reading`. The scheduler then makes room for it.
-  void share_out(const Jobs& running) const;
+  void share_out(const Jobs& running, double longest_seconds);
 
   // Guesses take memory, and so could evict the state of a job that is waiting for some.
-  void run(const Jobs& running, bool may_guess);
+  void run(const Jobs& running, Speculation speculation);
 
   // Lets go of what the draft model holds for the job.
   void retire(Job& job);
@@ -27,7 +27,7 @@ class Stepper {
  private:
   int64_t chunk_tokens(bool is_anyone_streaming) const;
   void share_chunk(std::vector<Job*>& readers, int64_t tokens) const;
-  void guess(Job& job, const StepLoad& load, int64_t most_tokens);
+  void guess(Job& job, const StepLoad& load, int64_t most_tokens, Speculation speculation);
   void add_to_batch(Job& job);
   void take_row(Job& job, int64_t index, std::span<const float> logits);
   void settle(Job& job);
@@ -37,6 +37,7 @@ class Stepper {
   const SchedulerOptions& options_;
   std::optional<DraftModel> draft_model_;
   Pace pace_;
+  double longest_seconds_ = 0;  // of this step
   std::vector<SequenceStep> batch_;
   std::vector<Job*> jobs_;  // by step of the batch
 };

@@ -27,6 +27,13 @@ void MemoryLedger::remove(const Keeper& keeper) {
   std::erase_if(entries_, [&](const Entry& entry) { return entry.keeper == &keeper; });
 }
 
+void MemoryLedger::free_spare_memory() {
+  for (const Entry& entry : entries_) {
+    while (entry.worth == Worth::spare && entry.keeper->reclaim_some()) {
+    }
+  }
+}
+
 bool MemoryLedger::reclaim_some() {
   std::ranges::sort(entries_, {}, [](const Entry& entry) {
     return std::pair(entry.worth, -entry.keeper->reclaimable_bytes());

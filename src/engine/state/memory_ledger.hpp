@@ -42,6 +42,9 @@ class MemoryLedger {
   // From the keeper that has most. Returns false if none has anything.
   bool reclaim_some();
 
+  // Gives the system all that holds nothing.
+  void free_spare_memory();
+
   // Of all models. While any is running, memory will come back.
   int64_t running_requests() const { return running_requests_; }
   void count_running_requests(int64_t change) { running_requests_ += change; }

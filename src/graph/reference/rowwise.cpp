@@ -46,6 +46,27 @@ Row within_best_groups(const Row& scores, const ops::Route& op) {
   return kept;
 }
 
+Rows without_weak(Row choices, Row shares, double least_share) {
+  if (least_share == 0) {
+    return {choices, shares};
+  }
+  const double whole = sum(shares);
+  const double least = least_share * std::ranges::max(shares);
+  for (size_t choice = 0; choice < choices.size(); ++choice) {
+    if (shares[choice] < least) {
+      choices[choice] = no_expert;
+      shares[choice] = 0;
+    }
+  }
+  return {choices, scaled(shares, whole / sum(shares))};
+}
+
+Row thresholded(Row input, double threshold) {
+  std::ranges::replace_if(
+      input, [&](double x) { return std::abs(x) < threshold; }, 0);
+  return input;
+}
+
 }  // namespace
 
 Row Evaluator::affine(const Row& input, ValueId weight, ValueId bias) const {
@@ -74,7 +95,7 @@ Rows Evaluator::evaluate(const ops::Gather& op) const {
 }
 
 Rows Evaluator::evaluate(const ops::MatMul& op) const {
-  return {affine(row(op.input), op.weight, no_value)};
+  return {affine(thresholded(row(op.input), op.threshold), op.weight, no_value)};
 }
 
 Rows Evaluator::evaluate(const ops::MatMulByHead& op) const {
@@ -127,7 +148,7 @@ Rows Evaluator::evaluate(const ops::Route& op) const {
   const Row choices = highest(within_best_groups(preferred, op), op.count);
   const double total = op.renormalize ? sum(picked(scores, choices)) : 1;
   const Row shares = picked(combined(scores, row(op.scales), std::multiplies()), choices);
-  return {choices, scaled(shares, 1 / total)};
+  return without_weak(choices, scaled(shares, 1 / total), op.least_share);
 }
 
 Rows Evaluator::evaluate(const ops::Experts& op) const {
@@ -135,6 +156,9 @@ Rows Evaluator::evaluate(const ops::Experts& op) const {
   for (size_t choice = 0; choice < row(op.choices).size(); ++choice) {
     const int64_t expert = std::lround(row(op.choices)[choice]);
     const double share = row(op.shares)[choice];
+    if (expert == no_expert) {
+      continue;
+    }
     const auto apply = [&](ValueId stack, ValueId biases, const Row& vector) {
       const Shape& shape = graph_.values[stack].shape;
       return combined(product(part(row(stack), expert, shape[1] * shape[2]), vector),
@@ -213,9 +237,10 @@ Rows Evaluator::evaluate(const ops::SelectWanted& op) const {
 }
 
 Rows Evaluator::evaluate(const ops::Linear& op) const {
-  const Row input =
+  const Row input = thresholded(
       op.norm ? normalised(row(op.input), *op.norm, row(op.norm->weight), row(op.norm->bias))
-              : row(op.input);
+              : row(op.input),
+      op.threshold);
   Rows outputs;
   for (const ops::Projection& projection : op.projections) {
     Row output =

@@ -1,8 +1,9 @@
-// The chat page, and the server's figures as JSON and for Prometheus.
+// The chat page, the server's figures as JSON and for Prometheus, and its governor.
 
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "api/power_json.hpp"
 #include "server/page_files.hpp"
 #include "server/protocol.hpp"
 
@@ -61,7 +62,53 @@ void status(Call& call) {
                 {"prompt_reused", now.totals.reused_tokens},
                 {"generated", now.totals.generated_tokens},
                 {"drafted", now.totals.drafted_tokens},
-                {"accepted", now.totals.accepted_tokens}}}});
+                {"accepted", now.totals.accepted_tokens}}},
+              {"power", power_json(call.service.governor().status())}});
+}
+
+void power(Call& call) {
+  call.reply(power_json(call.service.governor().status()));
+}
+
+void change_power(Call& call) {
+  Governor& governor = call.service.governor();
+  governor.change(read_power_settings(call.request(), governor.status().settings));
+  power(call);
+}
+
+std::string heading(std::string_view name, std::string_view help) {
+  return fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
+                     name.ends_with("_total") ? "counter" : "gauge");
+}
+
+// A sensor that is missing has no line. Printable ASCII is quoted as in JSON.
+std::string power_metrics(const PowerStatus& now) {
+  const Readings& readings = now.readings;
+  std::string text = heading("burro_power_info", "The mode in effect, and the reason.");
+  text += fmt::format("burro_power_info{{mode=\"{}\",reason=\"{}\"}} 1\n",
+                      to_string(now.decision.mode), now.reason);
+  const auto add = [&](std::string_view name, std::string_view help, std::optional<double> value) {
+    text += value ? fmt::format("{}{} {}\n", heading(name, help), name, *value) : "";
+  };
+  add("burro_prefill_threads", "Threads for prompts.", now.decision.prefill_threads);
+  add("burro_decode_threads", "Threads for answers.", now.decision.decode_threads);
+  add("burro_duty_ratio", "The share of time that may be spent working.", now.decision.duty);
+  add("burro_on_battery", "1 without mains.", readings.supply.on_battery);
+  add("burro_battery_percent", "The charge.", readings.supply.percent);
+  add("burro_battery_watts", "What the batteries deliver.", readings.supply.watts);
+  add("burro_processor_watts", "What the processor draws.", readings.processor_watts);
+  add("burro_frequency_megahertz", "Of the fastest core.", readings.megahertz);
+  add("burro_other_cpus", "CPUs that other programs keep busy.", readings.load.other_cpus);
+  add("burro_cpu_pressure_ratio", "Time in which tasks waited.", readings.load.cpu_pressure);
+  add("burro_memory_pressure_ratio", "Time in which tasks waited.", readings.load.memory_pressure);
+  add("burro_throttled_ratio", "Periods in which the cgroup was stopped.", readings.load.throttled);
+  for (size_t index = 0; index < readings.temperatures.size(); ++index) {
+    const Temperature& one = readings.temperatures[index];
+    text += index == 0 ? heading("burro_temperature_celsius", "Of each sensor.") : "";
+    text += fmt::format("burro_temperature_celsius{{index=\"{}\",sensor={}}} {}\n", index,
+                        to_text(one.sensor), one.degrees);
+  }
+  return text;
 }
 
 // What llama-server also has goes by its name, so that dashboards keep working.
@@ -70,8 +117,7 @@ void metrics(Call& call) {
   const SchedulerTotals& totals = now.totals;
   std::string text;
   const auto add = [&](std::string_view name, std::string_view help, auto value) {
-    text += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n{0} {3}\n", name, help,
-                        name.ends_with("_total") ? "counter" : "gauge", value);
+    text += fmt::format("{}{} {}\n", heading(name, help), name, value);
   };
   add("llamacpp:prompt_tokens_total", "Prompt tokens computed.", totals.computed_tokens);
   add("llamacpp:prompt_seconds_total", "Time that requests spent on prompts.",
@@ -90,6 +136,7 @@ void metrics(Call& call) {
   add("burro_weight_bytes", "Weights and scratch in memory.", now.fixed_bytes);
   add("burro_active_state_bytes", "The state of running requests.", now.active_bytes);
   add("burro_cached_state_bytes", "State that may be evicted.", now.cached_bytes);
+  text += power_metrics(call.service.governor().status());
   call.exchange.reply(200, "text/plain; version=0.0.4; charset=utf-8", text);
 }
 
@@ -97,10 +144,9 @@ void metrics(Call& call) {
 
 Protocol own_protocol() {
   Protocol protocol = openai_protocol();  // for its errors
-  protocol.routes = {{"GET", "/", page, false},
-                     {"GET", "/web/*", page_file, false},
-                     {"GET", "/status", status},
-                     {"GET", "/metrics", metrics}};
+  protocol.routes = {{"GET", "/", page, false},        {"GET", "/web/*", page_file, false},
+                     {"GET", "/status", status},       {"GET", "/power", power},
+                     {"POST", "/power", change_power}, {"GET", "/metrics", metrics}};
   return protocol;
 }
 

@@ -56,7 +56,8 @@ constexpr int64_t vocabulary = TinyShape().vocabulary;
 constexpr int64_t pages = 32;
 const PlanOptions fast{.page_count = pages, .slot_count = 3};
 const PlanOptions precise{.precise = true, .page_count = pages, .slot_count = 3};
-const PlanOptions byte_cache{.cache_type = ElementType::i8, .page_count = pages, .slot_count = 3};
+const PlanOptions byte_cache{.cache_type = CacheType::q8, .page_count = pages, .slot_count = 3};
+const PlanOptions nibble_cache{.cache_type = CacheType::q4, .page_count = pages, .slot_count = 3};
 
 Graph llama_graph(const TinyShape& shape, ElementType type = ElementType::f32) {
   Graph graph = describe_model(testing::tiny_llama(shape)).graph;
@@ -97,6 +98,14 @@ TEST_P(PlanTest, AgreesWithTheReferenceOnOddShapes) {
     EXPECT_LT(error_of(llama_graph(shape), 300, precise), 2e-5) << shape.width;
     EXPECT_LT(error_of(llama_graph(shape), 300, fast), 1e-2) << shape.width;
     EXPECT_LT(error_of(llama_graph(shape), 300, byte_cache), 5e-2) << shape.width;
+  }
+}
+
+// Its steps are sixteen times as wide. Heads of 16 and of 24 are turned whole and in three parts.
+TEST_P(PlanTest, AFourBitCacheErrsInProportionToItsSteps) {
+  for (const int64_t width : {64, 96}) {
+    const Graph graph = llama_graph({.width = width, .layers = 1});
+    EXPECT_LT(error_of(graph, 300, nibble_cache), 20 * error_of(graph, 300, byte_cache)) << width;
   }
 }
 
@@ -213,6 +222,7 @@ TEST_P(PlanTest, GivesTheSameBitsForAnyThreadsChunksNeighboursAndPages) {
   expect_the_same_bits(GetParam(), llama_graph(ungrouped, ElementType::bf16), fast);
   expect_the_same_bits(GetParam(), llama_graph({}, ElementType::q4_0), precise);
   expect_the_same_bits(GetParam(), llama_graph(ungrouped), byte_cache);
+  expect_the_same_bits(GetParam(), llama_graph(ungrouped), nibble_cache);
   expect_the_same_bits(GetParam(), llama_graph({.experts = 6}, ElementType::q4_0), fast);
 }
 

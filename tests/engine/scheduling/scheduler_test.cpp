@@ -141,6 +141,33 @@ TEST(Scheduler, HasABoundedQueueThatIsFairBetweenClients) {
   EXPECT_EQ(rig.scheduler->waiting(), 4);
 }
 
+TEST(Scheduler, PausesBatchRequestsForAnInteractiveOne) {
+  Rig rig({.most_running = 1, .looks_up = false});
+  const Tokens prompt = letters(rig.random, 50);
+  Request background = greedy(prompt, 30);
+  background.priority = Priority::batch;
+  const auto running = submit(*rig.scheduler, background);
+  const auto waiting = submit(*rig.scheduler, background);
+  rig.scheduler->step();
+  const auto interactive = submit(*rig.scheduler, greedy(letters(rig.random, 5), 9));
+  for (int step = 0; step < 9; ++step) {
+    rig.scheduler->step();
+  }
+  EXPECT_EQ(interactive->finishes, 1);
+  EXPECT_EQ(running->tokens.size() + waiting->tokens.size(), 1);
+  rig.scheduler->finish_all();
+  EXPECT_EQ(running->tokens, expected_answer(prompt, 30));
+  EXPECT_EQ(running->result.computed_tokens, 50);
+}
+
+TEST(Scheduler, TakesTheGovernorsStepsAndSpeculation) {
+  const Decision decision{.longest_step_seconds = 0.03, .speculation = Speculation::none};
+  Rig rig({.governor = [&] { return decision; }});
+  const auto answer = testing::answer(*rig.scheduler, greedy(letters(rig.random, 600), 100));
+  EXPECT_THAT(std::span(rig.plan.batch_sizes).subspan(1), Each(Le(30)));
+  EXPECT_EQ(answer->result.drafted_tokens, 0);
+}
+
 TEST(Scheduler, LetsNoRequestHarmAnother) {
   struct Throwing : Recorder {
     void on_reply(const ReplyEvent& /*event*/) override { fail("the client is gone"); }

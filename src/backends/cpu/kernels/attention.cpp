@@ -149,13 +149,44 @@ void attend(const AttentionSpan& span) {
   }
 }
 
+// Returns the end of what it has written. The levels lie in the middle of their steps.
+std::byte* widen(const std::byte* __restrict nibbles, int64_t size, const std::byte* next,
+                 std::byte* __restrict bytes) {
+  constexpr int high = 0xF0;
+  constexpr int middle = 0x08;
+  constexpr int scale_bytes = page_tokens * sizeof(float);
+  const int64_t half = size * page_tokens / 2;
+  for (int64_t offset = 0; offset < half + scale_bytes; offset += line_bytes) {
+    prefetch(next, offset);
+  }
+  for (int64_t index = 0; index < half; ++index) {
+    const auto pair = static_cast<uint8_t>(nibbles[index]);
+    bytes[index] = static_cast<std::byte>(pair << 4 | middle);
+    bytes[half + index] = static_cast<std::byte>((pair & high) | middle);
+  }
+  __builtin_memcpy(bytes + 2 * half, nibbles + half, scale_bytes);
+  return bytes + 2 * half + scale_bytes;
+}
+
+void attend_nibbles(const AttentionSpan& narrow) {
+  AttentionSpan span = narrow;
+  std::byte* free = narrow.widened;
+  const int pages = pages_for(span.ends[span.row_count - 1]);
+  for (int page = span.begins[0] / page_tokens; page < pages; ++page) {
+    span.keys[page] = free;
+    free = widen(narrow.keys[page], span.key_size, narrow.values[page], free);
+    span.values[page] = free;
+    free = widen(narrow.values[page], span.value_panels * panel_rows, narrow.keys[page + 1], free);
+  }
+  attend<int8_t>(span);
+}
+
 }  // namespace
 
-AttentionKernel attention(ElementType type) {
-  if (type == ElementType::i8) {
-    return attend<int8_t>;
-  }
-  return type == ElementType::f16 ? attend<Half> : attend<float>;
+AttentionKernel attention(CacheType type) {
+  constexpr AttentionKernel by_type[] = {attend<float>, attend<Half>, attend<int8_t>,
+                                         attend_nibbles};
+  return by_type[static_cast<int>(type)];
 }
 
 }  // namespace burro::cpu::BURRO_ISA

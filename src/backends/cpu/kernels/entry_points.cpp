@@ -21,6 +21,7 @@ MatrixKernels matrix(ElementType type) {
 
 extern const Kernels kernels{
     .matrix = matrix,
+    .columns = columns,
     .finish = finish,
     .attention = attention,
     .cache_encoder = cache_encoder,

@@ -22,9 +22,10 @@ constexpr MatrixFamily family_of(ElementType type) {
 template <MatrixFamily Family>
 MatrixKernels matrix_in(ElementType type);
 
+ColumnKernels columns(ElementType type);
 void finish(const Epilogue& epilogue);
-AttentionKernel attention(ElementType type);
-CacheEncoder cache_encoder(ElementType type);
+AttentionKernel attention(CacheType type);
+CacheEncoder cache_encoder(CacheType type);
 void normalize(const NormSettings& norm, const float* input, float* output);
 void rotate(Pairing pairing, const float* table, int64_t pairs, const float* input, float* output);
 ScanKernel scan(ScanRule rule);

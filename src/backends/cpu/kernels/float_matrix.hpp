@@ -36,9 +36,9 @@ FloatProduct<Element> float_slice(const Product& product, int64_t first_column, 
 
 template <class Element>
 void multiply_float_matrix(const Product& product) {
-  constexpr int64_t slice_columns = slice_bytes / (panel_rows * sizeof(Element));
-  for (int64_t column = 0; column < product.columns; column += slice_columns) {
-    FloatProduct<Element> slice = float_slice<Element>(product, column, slice_columns);
+  constexpr int64_t chain_columns = slice_bytes / (panel_rows * sizeof(Element));
+  for (int64_t column = 0; column < product.columns; column += chain_columns) {
+    FloatProduct<Element> slice = float_slice<Element>(product, column, chain_columns);
     slice.panels = reinterpret_cast<const Element*>(product.panels) + column * panel_rows;
     slice.panel_stride = product.panel_stride / sizeof(Element);
     slice.panel_count = bundle_panels;

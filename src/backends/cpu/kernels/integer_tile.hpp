@@ -10,6 +10,7 @@ template <PanelLayout Layout, int Tokens>
 class IntegerTile {
  public:
   using Inputs = Strided<const InputBlock<Layout>>;
+  using Sums = Ints[Tokens][panel_vectors];
 
   // Adds to each panel's `sums`, which are [token][panel_rows]. The panels take turns chunk by
   // chunk, so that memory sees them as streams side by side.
@@ -35,9 +36,28 @@ class IntegerTile {
     }
   }
 
+  // Scales a block's integer totals, and adds them to one panel's sums.
+  template <class Block>
+  ALWAYS_INLINE static void add_block(const Block& block, Inputs inputs, const Sums& totals,
+                                      float* sums) {
+    UNROLLED
+    for (int token = 0; token < Tokens; ++token) {
+      const Floats input_scale = broadcast(inputs[token].scale);
+      UNROLLED
+      for (int vector = 0; vector < panel_vectors; ++vector) {
+        Floats result = to_floats(totals[token][vector]) * block.scales(vector);
+        if constexpr (Layout.has_offsets) {
+          result = multiply_add(offset_total(block, inputs[token], vector), block.offsets(vector),
+                                result);
+        }
+        float* sum = sums + token * panel_rows + vector * lanes;
+        store(sum, multiply_add(result, input_scale, load_floats(sum)));
+      }
+    }
+  }
+
  private:
   using Product = Dot<Layout>;
-  using Sums = Ints[Tokens][panel_vectors];
 
   static constexpr int chunk_runs = RunSums<Layout, Tokens>::chunk_runs;
 
@@ -141,25 +161,6 @@ class IntegerTile {
                                    input.group_sums + 2 * pair);
     }
     return to_floats(total);
-  }
-
-  template <class Block>
-  ALWAYS_INLINE static void add_block(const Block& block, Inputs inputs, const Sums& totals,
-                                      float* sums) {
-    UNROLLED
-    for (int token = 0; token < Tokens; ++token) {
-      const Floats input_scale = broadcast(inputs[token].scale);
-      UNROLLED
-      for (int vector = 0; vector < panel_vectors; ++vector) {
-        Floats result = to_floats(totals[token][vector]) * block.scales(vector);
-        if constexpr (Layout.has_offsets) {
-          result = multiply_add(offset_total(block, inputs[token], vector), block.offsets(vector),
-                                result);
-        }
-        float* sum = sums + token * panel_rows + vector * lanes;
-        store(sum, multiply_add(result, input_scale, load_floats(sum)));
-      }
-    }
   }
 };
 

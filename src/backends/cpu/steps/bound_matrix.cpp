@@ -54,18 +54,8 @@ void BoundMatrix::multiply_and_finish(const Task& task, const Epilogue& parts) c
     if (column >= packed_->rows()) {
       return;
     }
-    machine_->kernels.finish({
-        .sums = sums + stream * panel_sums,
-        .bias = advanced(parts.bias, column),
-        .activation = parts.activation,
-        .up_sums = advanced(up_sums, stream * panel_sums),
-        .up_bias = advanced(parts.up_bias, column),
-        .up_activation = parts.up_activation,
-        .residual = advanced(parts.residual, column),
-        .output = parts.output + column,
-        .stride = parts.stride,
-        .token_count = static_cast<int>(task.token_count),
-    });
+    machine_->kernels.finish(for_panel(parts, column, sums + stream * panel_sums,
+                                       advanced(up_sums, stream * panel_sums), task.token_count));
   }
 }
 

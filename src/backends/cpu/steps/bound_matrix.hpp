@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "backends/cpu/steps/step.hpp"
+#include "backends/cpu/steps/linear_parts.hpp"
 
 namespace burro::cpu {
 

@@ -10,6 +10,7 @@ ExpertGroups::ExpertGroups(int64_t experts, Buffer choices, Buffer shares)
       shares_(shares),
       next_slot_(experts),
       slot_of_choice_(choices.capacity * choices.width),
+      choice_counts_(choices.capacity),
       slots_(slot_of_choice_.size()) {
   groups_.reserve(experts + capacity() / fewest_group_tokens);
 }
@@ -19,7 +20,9 @@ void ExpertGroups::sort(const Rows& rows, int64_t group_tokens) {
     for (int64_t row = rows.first; row < rows.first + rows.count; ++row) {
       const int32_t* experts = choices_.row<int32_t>(row);
       for (int64_t choice = 0; choice < choices_.width; ++choice) {
-        visit(row, choice, experts[choice]);
+        if (experts[choice] != no_expert) {
+          visit(row, choice, experts[choice]);
+        }
       }
     }
   };
@@ -38,10 +41,13 @@ void ExpertGroups::sort(const Rows& rows, int64_t group_tokens) {
     }
     first += count;
   }
+  used_slots_ = first;
+  std::fill_n(choice_counts_.begin(), rows.count, 0);
   for_each_choice([&](int64_t row, int64_t choice, int32_t expert) {
     const int32_t slot = next_slot_[expert]++;
     slots_[slot] = {static_cast<int32_t>(row), shares_.row(row)[choice]};
-    slot_of_choice_[(row - rows.first) * choices_.width + choice] = slot;
+    const int64_t token = row - rows.first;
+    slot_of_choice_[token * choices_.width + choice_counts_[token]++] = slot;
   });
 }
 

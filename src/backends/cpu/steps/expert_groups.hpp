@@ -8,7 +8,8 @@
 
 namespace burro::cpu {
 
-// A run's choices sorted by expert. Each choice gets a slot, and an expert's slots are consecutive.
+// A run's choices sorted by expert. Each that was not dropped gets a slot, and an expert's slots
+// are consecutive.
 class ExpertGroups {
  public:
   struct Slot {
@@ -31,6 +32,7 @@ class ExpertGroups {
   void sort(const Rows& rows, int64_t group_tokens);
 
   int64_t chosen_experts() const;
+  int64_t used_slots() const { return used_slots_; }
 
   // By ascending expert.
   std::span<const Group> groups() const { return groups_; }
@@ -39,7 +41,7 @@ class ExpertGroups {
 
   // The slots of the run's token number `token`.
   std::span<const int32_t> slots_of(int64_t token) const {
-    return std::span(slot_of_choice_).subspan(token * choices_.width, choices_.width);
+    return std::span(slot_of_choice_).subspan(token * choices_.width, choice_counts_[token]);
   }
 
  private:
@@ -47,6 +49,8 @@ class ExpertGroups {
   Buffer shares_;
   std::vector<int32_t> next_slot_;  // by expert
   std::vector<int32_t> slot_of_choice_;
+  std::vector<int32_t> choice_counts_;  // by token
+  int64_t used_slots_ = 0;
   std::vector<Slot> slots_;
   std::vector<Group> groups_;
 };

@@ -71,7 +71,7 @@ class ExpertsStep final : public Step {
     for (const Inward& inward : inwards_) {
       multiply_inward(inward);
     }
-    const Rows slots{{}, 0, rows.count * std::ssize(groups_.slots_of(0))};
+    const Rows slots{{}, 0, groups_.used_slots()};
     for_each_row(machine_.team, slots, [&](int64_t slot, int /*thread*/) { prepare_inner(slot); });
 
     const int64_t bundles = down_.packed().bundle_count();
@@ -87,8 +87,8 @@ class ExpertsStep final : public Step {
     return inwards_.front().matrix.details() + down_.details();
   }
 
-  Work work(const Rows& rows) const override {
-    const int64_t choices = rows.count * std::ssize(groups_.slots_of(0));
+  Work work(const Rows& /*rows*/) const override {
+    const int64_t choices = groups_.used_slots();
     Work total = down_.work(choices, groups_.chosen_experts());
     for (const Inward& inward : inwards_) {
       total += inward.matrix.work(choices, groups_.chosen_experts());

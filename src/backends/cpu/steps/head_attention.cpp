@@ -26,7 +26,7 @@ HeadAttention::HeadAttention(Machine& machine, const Node& node, const ops::Atte
       kernel_(machine.kernels.attention(machine.cache.type())) {
   const int64_t floats = padded_rows(task_tokens_) * (shape_.key_size + 2 * (score_stride + 1));
   machine.workspace.need_thread_scratch(byte_size(ElementType::f32, floats) +
-                                        2 * partial_bytes(task_tokens_));
+                                        2 * partial_bytes(task_tokens_) + widened_bytes());
 }
 
 Extent HeadAttention::spans(const HeadTask& task) const {
@@ -89,7 +89,8 @@ void HeadAttention::merge(const HeadTask& task, int64_t span, const Partial& res
 
 void HeadAttention::finish(const HeadTask& task, const Partial& merged) const {
   for (int64_t row = 0; row < std::ssize(task.tokens) * group_; ++row) {
-    const float* sums = merged.outputs + row * output_stride_;
+    float* sums = merged.outputs + row * output_stride_;
+    machine_.cache.turn(sums, shape_.value_size, 1);
     float* output = output_.row(task.first_token + row / group_);
     std::transform(sums, sums + shape_.value_size,
                    output + (task.head * group_ + row % group_) * shape_.value_size,
@@ -103,10 +104,15 @@ Work HeadAttention::work(const Rows& rows) const {
   for (const BatchRow& row : rows.all.subspan(rows.first, rows.count)) {
     const int64_t elements = seen_by(row).size() * position_elements;
     const bool is_last = row.index + 1 == std::ssize(row.step->tokens);
-    total.bytes += is_last ? byte_size(machine_.cache.type(), elements) : 0;
+    total.bytes += is_last ? elements * bits_of(machine_.cache.type()) / 8 : 0;
     total.products += elements * group_;
   }
   return total;
+}
+
+int64_t HeadAttention::widened_bytes() const {
+  const int64_t position_bytes = shape_.key_size + output_stride_ + 2 * sizeof(float);
+  return machine_.cache.type() == CacheType::q4 ? span_positions * position_bytes : 0;
 }
 
 Extent HeadAttention::seen_by(const BatchRow& token) const {
@@ -150,6 +156,7 @@ HeadAttention::Scratch HeadAttention::scratch(int thread) const {
       .biases = biases,
       .begins = begins,
       .ends = begins + padded_rows(task_tokens_),
+      .widened = reinterpret_cast<std::byte*>(begins + 2 * padded_rows(task_tokens_)),
       .span = partial_at(partials, task_tokens_),
       .merged = partial_at(partials + partial_bytes(task_tokens_), task_tokens_),
   };
@@ -162,6 +169,7 @@ void HeadAttention::load_queries(const HeadTask& task, const Scratch& memory) co
     std::transform(queries, queries + width, memory.queries + token * width,
                    [scale = op_.scale](float query) { return query * scale; });
   }
+  machine_.cache.turn(memory.queries, shape_.key_size, std::ssize(task.tokens) * group_);
 }
 
 void HeadAttention::load_masks(const HeadTask& task, int64_t span, const Scratch& memory) const {
@@ -223,6 +231,7 @@ void HeadAttention::run_kernel(const HeadTask& task, int64_t span, const Partial
       .cap = op_.cap,
       .biases = distance_biases_ != nullptr ? memory.biases : nullptr,
       .scores = memory.scores,
+      .widened = memory.widened,
       .maxima = result.maxima + first_row,
       .totals = result.totals + first_row,
       .outputs = result.outputs + first_row * output_stride_,

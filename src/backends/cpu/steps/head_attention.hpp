@@ -65,11 +65,13 @@ class HeadAttention {
     float* biases;
     int* begins;
     int* ends;
+    std::byte* widened;
     Partial span;
     Partial merged;
   };
 
   int64_t padded_rows(int64_t tokens) const { return round_up(tokens * group_, panel_rows); }
+  int64_t widened_bytes() const;
   Extent seen_by(const BatchRow& token) const;
   Extent tokens_that_see(const HeadTask& task, int64_t span) const;
   Scratch scratch(int thread) const;

@@ -2,10 +2,10 @@
 // the weights' kernels read, and then the threads share the bundles of all projections.
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "backends/cpu/steps/bound_matrix.hpp"
+#include "base/log.hpp"
 
 namespace burro::cpu {
 namespace {
@@ -13,21 +13,13 @@ namespace {
 struct BoundProjection {
   BoundMatrix matrix;
   PreparedInputs inputs;
-  const float* bias;
-  Activation activation;
-  const float* up_bias;
-  Buffer residual;
-  Buffer output;
+  BoundEpilogue epilogue;
 };
 
 class LinearStep final : public Step {
  public:
   LinearStep(Machine& machine, const Node& node, const ops::Linear& op)
-      : machine_(machine), input_(machine.workspace.buffer(op.input)) {
-    if (op.norm) {
-      norm_.emplace(machine, *op.norm);
-      machine.workspace.need_thread_scratch(input_.stride);
-    }
+      : machine_(machine), input_(machine, op) {
     for (size_t index = 0; index < op.projections.size(); ++index) {
       projections_.push_back(bind(op.projections[index], node.outputs[index]));
       bundle_count_ += projections_.back().matrix.packed().bundle_count();
@@ -36,7 +28,7 @@ class LinearStep final : public Step {
 
   void run(const Rows& rows) override {
     for_each_row(machine_.team, rows, [&](int64_t row, int thread) {
-      prepare(input_.row(row), row - rows.first, thread);
+      prepare(input_.row(row, thread), row - rows.first);
     });
     const int64_t groups = divide_rounding_up(rows.count, machine_.tuning.group_tokens);
     machine_.team.for_each(groups * bundle_count_, [&](int64_t task, int thread) {
@@ -50,7 +42,7 @@ class LinearStep final : public Step {
         ++projection;
       }
       projection->matrix.multiply_and_finish({projection->inputs, first, count, bundle, 0, thread},
-                                             epilogue(*projection, rows.first + first));
+                                             projection->epilogue.from_row(rows.first + first));
     });
   }
 
@@ -73,15 +65,7 @@ class LinearStep final : public Step {
  private:
   BoundProjection bind(const ops::Projection& projection, ValueId output) {
     const BoundMatrix matrix(machine_, projection.weight, projection.up_weight);
-    return {
-        .matrix = matrix,
-        .inputs = inputs_for(matrix),
-        .bias = machine_.weights.vector(machine_.graph, projection.bias),
-        .activation = projection.activation,
-        .up_bias = machine_.weights.vector(machine_.graph, projection.up_bias),
-        .residual = machine_.workspace.buffer(projection.residual),
-        .output = machine_.workspace.buffer(output),
-    };
+    return {matrix, inputs_for(matrix), {machine_, projection, output}};
   }
 
   // Projections that read the same form share it.
@@ -92,34 +76,17 @@ class LinearStep final : public Step {
       return *known;
     }
     return forms_.emplace_back(
-        matrix.place_inputs(forms_.empty() ? 0 : forms_.back().end, input_.capacity));
+        matrix.place_inputs(forms_.empty() ? 0 : forms_.back().end, input_.buffer().capacity));
   }
 
-  void prepare(const float* row, int64_t token, int thread) const {
-    if (norm_) {
-      auto* normalized = machine_.workspace.thread_scratch<float>(thread);
-      (*norm_)(row, input_.width, normalized);
-      row = normalized;
-    }
+  void prepare(const float* row, int64_t token) const {
     for (const PreparedInputs& form : forms_) {
-      form.prepare(row, input_.width, form.token(machine_.workspace, token));
+      form.prepare(row, input_.buffer().width, form.token(machine_.workspace, token));
     }
-  }
-
-  static Epilogue epilogue(const BoundProjection& projection, int64_t first_row) {
-    return {
-        .bias = projection.bias,
-        .activation = projection.activation,
-        .up_bias = projection.up_bias,
-        .residual = projection.residual.row(first_row),
-        .output = projection.output.row(first_row),
-        .stride = projection.output.float_stride(),
-    };
   }
 
   Machine& machine_;
-  Buffer input_;
-  std::optional<BoundNorm> norm_;
+  BoundInput input_;
   std::vector<PreparedInputs> forms_;
   std::vector<BoundProjection> projections_;
   int64_t bundle_count_ = 0;
@@ -128,11 +95,23 @@ class LinearStep final : public Step {
 }  // namespace
 
 StepPointer make_step(Machine& machine, const Node& node, const ops::Linear& op) {
+  const auto can_skip = [&](const ops::Projection& projection) {
+    return can_skip_columns(machine.graph.values[projection.weight].type);
+  };
+  if (op.is_sparse && std::ranges::all_of(op.projections, can_skip)) {
+    return make_sparse_step(machine, node, op);
+  }
+  if (op.is_sparse) {
+    log::debug("{} is read whole even where its inputs are zero: its type cannot lie by column",
+               machine.graph.constant(op.projections.front().weight).name());
+  }
   return std::make_unique<LinearStep>(machine, node, op);
 }
 
 StepPointer make_step(Machine& machine, const Node& node, const ops::MatMul& op) {
-  return make_step(machine, node, ops::Linear{.input = op.input, .projections = {{op.weight}}});
+  return make_step(
+      machine, node,
+      ops::Linear{.input = op.input, .projections = {{op.weight}}, .threshold = op.threshold});
 }
 
 }  // namespace burro::cpu

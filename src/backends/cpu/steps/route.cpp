@@ -27,6 +27,22 @@ void choose_highest(std::span<const float> scores, std::span<int32_t> choices) {
   }
 }
 
+// The highest share always stays, as do all if one is NaN.
+void drop_weak(float least_share, std::span<int32_t> choices, std::span<float> shares) {
+  const float least = least_share * std::ranges::max(shares);
+  const float whole = std::accumulate(shares.begin(), shares.end(), 0.0F);
+  for (size_t choice = 0; choice < choices.size(); ++choice) {
+    if (least > 0 && shares[choice] < least) {
+      choices[choice] = no_expert;
+      shares[choice] = 0;
+    }
+  }
+  const float kept = std::accumulate(shares.begin(), shares.end(), 0.0F);
+  for (float& share : shares) {
+    share *= kept > 0 ? whole / kept : 1;
+  }
+}
+
 class Router {
  public:
   Router(Machine& machine, const Node& node, const ops::Route& op)
@@ -54,6 +70,9 @@ class Router {
     std::ranges::transform(choices, shares_.row(task.row), [&](int32_t choice) {
       return scores[choice] / total * (scales_ != nullptr ? scales_[choice] : 1);
     });
+    if (op_.least_share > 0) {
+      drop_weak(op_.least_share, choices, {shares_.row(task.row), choices.size()});
+    }
   }
 
  private:

@@ -12,7 +12,7 @@ class StoreStep final : public Step {
         is_source_(machine.graph.values[op.keys].shape.front() == source_axis),
         keys_(machine.workspace.buffer(op.keys)),
         values_(machine.workspace.buffer(op.values)) {
-    machine.workspace.need_thread_scratch(std::max(keys_.stride, values_.stride));
+    machine.workspace.need_thread_scratch(2 * std::max(keys_.stride, values_.stride));
   }
 
   // By head, not by row: neighbouring positions' keys share cache lines.

@@ -16,15 +16,22 @@ constexpr int64_t stream_stagger = cache_way_bytes / bundle_panels;
 // How much of a weight is in memory twice while it loads.
 constexpr int64_t stretch_bytes = int64_t{8} << 20;
 
+int64_t bytes_by_column(ElementType type, int64_t rows, int64_t columns) {
+  return round_up(column_layout(type, rows, columns).bytes(), cache_way_bytes);
+}
+
 }  // namespace
 
-PackedMatrix::PackedMatrix(std::vector<Weight> parts)
+PackedMatrix::PackedMatrix(std::vector<Weight> parts, Order order)
     : parts_(std::move(parts)),
+      order_(order),
       experts_(parts_.front().shape().size() == 3 ? parts_.front().shape().front() : 1),
       rows_(parts_.front().rows() / experts_),
       panel_bytes_(panel_bytes(type(), columns())),
       stream_panels_(divide_rounding_up(rows(), panel_rows * streams_per_part())),
-      stream_stride_(round_up(stream_panels_ * panel_bytes_, cache_way_bytes) + stream_stagger) {}
+      stream_stride_(round_up(stream_panels_ * panel_bytes_, cache_way_bytes) + stream_stagger),
+      expert_bytes_(order == Order::panels ? bundle_panels * stream_stride_
+                                           : bytes_by_column(type(), rows_, columns())) {}
 
 int PackedMatrix::streams_per_part() const {
   return bundle_panels / static_cast<int>(parts_.size());
@@ -40,6 +47,10 @@ std::span<std::byte> PackedMatrix::memory(int64_t expert) const {
 
 void PackedMatrix::repack(int64_t first_expert, int64_t count, std::byte* output,
                           ThreadTeam& team) const {
+  if (order_ == Order::columns) {
+    repack_by_column(output, team);
+    return;
+  }
   const int64_t matrix_panels = divide_rounding_up(rows_, panel_rows);
   const int64_t end = (first_expert + count) * matrix_panels;
   const int64_t stretch_panels = divide_rounding_up(stretch_bytes, panel_bytes_);
@@ -62,11 +73,36 @@ void PackedMatrix::repack(int64_t first_expert, int64_t count, std::byte* output
   }
 }
 
+// A task takes all the bands that share lines.
+void PackedMatrix::repack_by_column(std::byte* output, ThreadTeam& team) const {
+  constexpr int64_t task_rows = 8 * band_rows;
+  const Weight& weight = parts_.front();
+  const ColumnLayout layout = column_layout(type(), rows_, columns());
+  std::vector<std::vector<std::byte>> scratch(team.size());
+  team.for_each(divide_rounding_up(rows_, task_rows), [&](int64_t task, int thread) {
+    for (int64_t row = task * task_rows; row < std::min(rows_, (task + 1) * task_rows);
+         row += band_rows) {
+      const int64_t count = std::min<int64_t>(band_rows, rows_ - row);
+      repack_band(type(), columns(), weight.read_rows(row, count, scratch[thread]),
+                  {layout, row / band_rows, output});
+      weight.release_rows(row, count);
+    }
+  });
+  weight.release_rows(0, rows_);
+}
+
 std::vector<std::byte> PackedMatrix::first_panel() const {
   const Weight& weight = parts_.front();
   std::vector<std::byte> scratch;
   std::vector<std::byte> panel(panel_bytes_);
-  repack_panel(type(), columns(), weight.read_rows(0, source_row(1), scratch), panel.data());
+  const std::span<const std::byte> rows = weight.read_rows(0, source_row(1), scratch);
+  if (order_ == Order::columns) {
+    panel.resize(bytes_by_column(type(), band_rows, columns()));
+    repack_band(type(), columns(), rows,
+                {column_layout(type(), band_rows, columns()), 0, panel.data()});
+  } else {
+    repack_panel(type(), columns(), rows, panel.data());
+  }
   weight.release_rows(0, weight.rows());
   return panel;
 }

@@ -15,16 +15,20 @@ namespace burro::cpu {
 // that takes consecutive bundles reads four long sequences. A gate and its up matrix are packed
 // together, two streams each, so that a bundle holds the same rows of both.
 // A weight with three dimensions is a stack of such matrices, one for each expert.
+//
+// One matrix may instead lie by column (see column_layout.hpp), and then has no bundles or panels.
 class PackedMatrix {
  public:
+  enum class Order { panels, columns };
+
   // One weight, or two of the same type and shape.
-  explicit PackedMatrix(std::vector<Weight> parts);
+  explicit PackedMatrix(std::vector<Weight> parts, Order order = Order::panels);
 
   ElementType type() const { return parts_.front().type(); }
   int64_t columns() const { return parts_.front().columns(); }
   int64_t rows() const { return rows_; }  // of one matrix in the stack
   int64_t experts() const { return experts_; }
-  int64_t expert_bytes() const { return bundle_panels * stream_stride_; }
+  int64_t expert_bytes() const { return expert_bytes_; }
   int64_t bytes() const { return experts_ * expert_bytes(); }
 
   int64_t bundle_count() const { return stream_panels_; }
@@ -53,15 +57,18 @@ class PackedMatrix {
   }
 
  private:
+  void repack_by_column(std::byte* output, ThreadTeam& team) const;
   int64_t panel_offset(int part, int64_t row) const;
   int64_t source_row(int64_t panel) const;
 
   std::vector<Weight> parts_;
+  Order order_;
   int64_t experts_;
   int64_t rows_;
   int64_t panel_bytes_;
   int64_t stream_panels_;
   int64_t stream_stride_;
+  int64_t expert_bytes_;
   std::byte* memory_ = nullptr;
 };
 

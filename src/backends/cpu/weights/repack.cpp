@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <stdexcept>
 #include <utility>
 
 #include "backends/cpu/panel_layout.hpp"
@@ -163,6 +164,74 @@ void repack(int64_t columns, std::span<const std::byte> rows, std::byte* panel) 
   }
 }
 
+template <int ElementBytes>
+void transpose_floats(int64_t columns, std::span<const std::byte> rows, const BandPlace& place) {
+  const int64_t row_count = std::ssize(rows) / (columns * ElementBytes);
+  for (int64_t column = 0; column < columns; ++column) {
+    std::byte* band =
+        place.matrix + place.layout.column_at(column) + place.band * band_rows * ElementBytes;
+    for (int64_t row = 0; row < row_count; ++row) {
+      std::memcpy(band + row * ElementBytes, &rows[(row * columns + column) * ElementBytes],
+                  ElementBytes);
+    }
+  }
+}
+
+// Adds `Bits` bits of each code of a band, from bit `shift` up, to a column's plane.
+template <int Bits>
+void add_to_plane(const Line& codes, int shift, int64_t band, std::byte* plane) {
+  std::byte* target = plane + band * Bits / 8 * line_bytes;
+  Line line;
+  std::memcpy(&line, target, line_bytes);
+  line |= (codes >> shift & 0x01010101U * ((1U << Bits) - 1)) << static_cast<int>(band * Bits % 8);
+  std::memcpy(target, &line, line_bytes);
+}
+
+template <ElementType Type>
+void transpose_blocks(int64_t columns, std::span<const std::byte> rows, const BandPlace& place) {
+  constexpr PanelLayout layout = panel_layout(Type);
+  const int64_t row_bytes = byte_size(Type, columns);
+  BlockCodes codes{};
+  std::array<Line, layout.block_columns> lines{};
+  std::byte* scales = place.matrix;
+  int64_t next_column = 0;
+  for (int64_t at = 0; at < row_bytes; at += traits(Type).block_bytes) {
+    for (int row = 0; row < std::ssize(rows) / row_bytes; ++row) {
+      unpack_block(Type, &rows[row * row_bytes + at], codes);
+      const int64_t panel = place.band * bundle_panels + row / panel_rows;
+      place_scales<layout>(codes, row % panel_rows, scales + panel * layout.codes_at);
+      for (int column = 0; column < layout.block_columns; ++column) {
+        reinterpret_cast<uint8_t*>(&lines[column])[place_in_band(row)] = codes.codes[column];
+      }
+    }
+    for (const Line& line : lines) {
+      std::byte* column = place.matrix + place.layout.column_at(next_column++);
+      add_to_plane<layout.low_bits>(line, 0, place.band, column);
+      if constexpr (layout.high_bits > 0) {
+        add_to_plane<layout.high_bits>(line, layout.low_bits, place.band,
+                                       column + place.layout.high_bits_at);
+      }
+    }
+    scales += place.layout.scale_bytes;
+  }
+}
+
+template <ElementType Type>
+void transpose(int64_t columns, std::span<const std::byte> rows, const BandPlace& place) {
+  if constexpr (is_float(Type)) {
+    transpose_floats<traits(Type).block_bytes>(columns, rows, place);
+  } else if constexpr (can_skip_columns(Type)) {
+    transpose_blocks<Type>(columns, rows, place);
+  } else {
+    throw std::logic_error("a type cannot lie by column");
+  }
+}
+
+template <size_t... Numbers>
+constexpr auto make_transposers(std::index_sequence<Numbers...> /*types*/) {
+  return std::array{transpose<static_cast<ElementType>(Numbers)>...};
+}
+
 template <size_t... Numbers>
 constexpr auto make_repackers(std::index_sequence<Numbers...> /*types*/) {
   return std::array{repack<static_cast<ElementType>(Numbers)>...};
@@ -174,6 +243,13 @@ void repack_panel(ElementType type, int64_t columns, std::span<const std::byte> 
                   std::byte* panel) {
   constexpr auto repackers = make_repackers(std::make_index_sequence<all_element_types().size()>());
   repackers.at(static_cast<size_t>(type))(columns, rows, panel);
+}
+
+void repack_band(ElementType type, int64_t columns, std::span<const std::byte> rows,
+                 const BandPlace& place) {
+  constexpr auto transposers =
+      make_transposers(std::make_index_sequence<all_element_types().size()>());
+  transposers.at(static_cast<size_t>(type))(columns, rows, place);
 }
 
 void decode_strip(ElementType type, const std::byte* strip, float* rows) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,8 @@ namespace burro::cpu {
 class WeightStore {
  public:
   const PackedMatrix& matrix(const Graph& graph, ValueId weight, ValueId up_weight = no_value);
+
+  const PackedMatrix& column_matrix(const Graph& graph, ValueId weight);
 
   // Floats, followed by zeros for kernels to run into. Null for no_value.
   const float* vector(const Graph& graph, ValueId id);
@@ -35,10 +38,13 @@ class WeightStore {
   WeightPager* pager() { return pager_ && !pager_->holds_all() ? &*pager_ : nullptr; }
 
  private:
+  using Key = std::tuple<ValueId, ValueId, PackedMatrix::Order>;
+
+  const PackedMatrix& request(const Key& key, std::vector<Weight> parts);
   void repack_all(ThreadTeam& team) const;
   std::vector<Slab> slabs() const;
 
-  std::map<std::pair<ValueId, ValueId>, PackedMatrix> matrices_;
+  std::map<Key, PackedMatrix> matrices_;
   std::map<ValueId, std::vector<float>> vectors_;
   std::map<ValueId, Weight> tables_;
   std::vector<const PackedMatrix*> requests_;

@@ -15,12 +15,12 @@ constexpr int value_size = value_panels * panel_rows;
 // The keys or the values of a span, in guarded pages. Slots from `filled` on hold NaN.
 class Pages {
  public:
-  Pages(ElementType type, bool are_keys, int filled)
+  Pages(CacheType type, bool are_keys, int filled)
       : type_(type),
         size_(are_keys ? key_size : value_size),
         wholes_(random_floats(are_keys ? "keys" : "values", filled * size_)) {
-    const int64_t scale_bytes = type == ElementType::i8 ? page_tokens * sizeof(float) : 0;
-    const int64_t bytes = byte_size(type, page_tokens * size_) + scale_bytes;
+    const int64_t scale_bytes = type >= CacheType::q8 ? page_tokens * sizeof(float) : 0;
+    const int64_t bytes = panel_bytes() + scale_bytes;
     for (int page = 0; page < span_pages; ++page) {
       std::memset(pages_.emplace_back(bytes).data(), 0xFF, bytes);
     }
@@ -35,9 +35,9 @@ class Pages {
     }
   }
 
-  // A whole number times a power of two, which every type holds exactly.
+  // An odd multiple of 8 times a power of two, which every type holds exactly.
   float at(int position, int element) const {
-    return std::round(wholes_[position * size_ + element] * INT8_MAX) * scale(position);
+    return (std::floor(wholes_[position * size_ + element] * 7.9F) * 16 + 8) * scale(position);
   }
 
   std::byte* page(int index) const { return pages_[index].data(); }
@@ -48,18 +48,32 @@ class Pages {
   void write(int position, int element, int index) const {
     std::byte* bytes = page(position / page_tokens);
     const float value = at(position, element);
-    if (type_ == ElementType::f32) {
+    if (type_ == CacheType::f32) {
       reinterpret_cast<float*>(bytes)[index] = value;
-    } else if (type_ == ElementType::f16) {
+    } else if (type_ == CacheType::f16) {
       reinterpret_cast<uint16_t*>(bytes)[index] = float_to_half(value);
     } else {
-      reinterpret_cast<int8_t*>(bytes)[index] = static_cast<int8_t>(value / scale(position));
-      reinterpret_cast<float*>(bytes + page_tokens * size_)[position % page_tokens] =
-          scale(position);
+      write_level(static_cast<int8_t>(value / scale(position)), index, bytes);
+      reinterpret_cast<float*>(bytes + panel_bytes())[position % page_tokens] = scale(position);
     }
   }
 
-  ElementType type_;
+  void write_level(int8_t level, int index, std::byte* bytes) const {
+    const auto code = static_cast<std::byte>(level);
+    const std::byte high{0xF0};
+    std::byte& target = bytes[index % panel_bytes()];
+    if (type_ == CacheType::q8) {
+      target = code;
+    } else if (index < panel_bytes()) {
+      target = (target & high) | code >> 4;
+    } else {
+      target = (target & ~high) | (code & high);
+    }
+  }
+
+  int panel_bytes() const { return page_tokens * size_ * bits_of(type_) / 8; }
+
+  CacheType type_;
   int size_;
   std::vector<float> wholes_;
   std::deque<GuardedBytes> pages_;
@@ -80,13 +94,14 @@ struct Variant {
 
 class AttentionKernelTest : public KernelTest {
  protected:
-  std::vector<RowResult> attend(ElementType type, std::span<const float> queries,
+  std::vector<RowResult> attend(CacheType type, std::span<const float> queries,
                                 std::span<const int> visible, const Variant& variant) const {
     const int rows = static_cast<int>(visible.size());
     const Pages keys(type, true, visible.back());
     const Pages values(type, false, visible.back());
     const GuardedBytes guarded_queries(queries);
     const GuardedBytes scores(rows * score_stride * sizeof(float));
+    const GuardedBytes widened(span_positions * (key_size + value_size + 2 * sizeof(float)));
     const GuardedBytes maxima(rows * sizeof(float));
     const GuardedBytes totals(rows * sizeof(float));
     const GuardedBytes outputs(std::vector<float>(rows * value_size, NAN));
@@ -106,6 +121,7 @@ class AttentionKernelTest : public KernelTest {
                        .cap = variant.cap,
                        .biases = variant.has_biases ? biases.floats() : nullptr,
                        .scores = scores.floats(),
+                       .widened = widened.data(),
                        .maxima = maxima.floats(),
                        .totals = totals.floats(),
                        .outputs = outputs.floats()};
@@ -124,8 +140,8 @@ class AttentionKernelTest : public KernelTest {
   }
 
   static RowResult expected(const float* query, int visible, const Variant& variant) {
-    const Pages keys(ElementType::f32, true, visible);
-    const Pages values(ElementType::f32, false, visible);
+    const Pages keys(CacheType::f32, true, visible);
+    const Pages values(CacheType::f32, false, visible);
     std::vector<double> scores(visible);
     for (int index = 0; index < visible * key_size; ++index) {
       const int element = index % key_size;
@@ -149,7 +165,7 @@ class AttentionKernelTest : public KernelTest {
     return result;
   }
 
-  static constexpr std::array types{ElementType::f32, ElementType::f16, ElementType::i8};
+  static constexpr std::array types{CacheType::f32, CacheType::f16, CacheType::q8, CacheType::q4};
   static constexpr std::array<Variant, 3> variants{
       {{}, {.window = 125}, {.cap = 2, .has_biases = true}}};
   const std::vector<int> staircase{1, 2, 2, 15, 16, 17, 63, 64, 65, 130, 130, 255, span_positions};
@@ -161,7 +177,7 @@ TEST_P(AttentionKernelTest, AgreesWithDoublePrecisionEvenOnHugeScores) {
     for (float& query : queries) {
       query = std::round(query * 16) / 16 * factor;  // so that the scores are exact
     }
-    for (const ElementType type : types) {
+    for (const CacheType type : types) {
       for (const Variant& variant : variants) {
         const std::vector<RowResult> results = attend(type, queries, staircase, variant);
         for (size_t row = 0; row < staircase.size(); ++row) {
@@ -169,7 +185,7 @@ TEST_P(AttentionKernelTest, AgreesWithDoublePrecisionEvenOnHugeScores) {
           ASSERT_THAT(
               results[row],
               ::testing::Pointwise(::testing::DoubleNear(variant.cap == 0 ? 2e-5 : 1e-4), wanted))
-              << traits(type).name << ", row " << row << ", window " << variant.window;
+              << to_string(type) << ", row " << row << ", window " << variant.window;
         }
       }
     }
@@ -179,7 +195,7 @@ TEST_P(AttentionKernelTest, AgreesWithDoublePrecisionEvenOnHugeScores) {
 // The earlier the row, the more of the slots hold NaN when it is alone.
 TEST_P(AttentionKernelTest, ARowsBitsDependNeitherOnItsCompanyNorOnMaskedSlots) {
   const std::vector<float> queries = random_floats("queries", std::ssize(staircase) * key_size);
-  for (const ElementType type : types) {
+  for (const CacheType type : types) {
     for (const Variant& variant : variants) {
       const std::vector<RowResult> together = attend(type, queries, staircase, variant);
       const auto part = [&](size_t first, size_t count) {

@@ -160,7 +160,7 @@ TEST_P(RowKernelsTest, RoundsKeysToHalvesAndSaturates) {
   values[2] = 1e-6F;
   const GuardedBytes input(values);
   const GuardedBytes output(values.size() * sizeof(uint16_t));
-  EXPECT_EQ(kernels.cache_encoder(ElementType::f16)(input.floats(), 29, output.data()), 1);
+  EXPECT_EQ(kernels.cache_encoder(CacheType::f16)(input.floats(), 29, output.data()), 1);
   for (int index = 0; index < 29; ++index) {
     EXPECT_EQ(reinterpret_cast<const uint16_t*>(output.data())[index],
               float_to_half(std::clamp(values[index], -largest_half, largest_half)));
@@ -174,12 +174,28 @@ TEST_P(RowKernelsTest, RoundsKeysToBytesWithoutLookingPastTheirEnd) {
     values.resize(round_up(size, panel_rows), 1000);
     const GuardedBytes input(values);
     const GuardedBytes output(std::ssize(values));
-    const float scale = kernels.cache_encoder(ElementType::i8)(input.floats(), size, output.data());
+    const float scale = kernels.cache_encoder(CacheType::q8)(input.floats(), size, output.data());
     EXPECT_EQ(scale, largest / INT8_MAX);
     for (int64_t index = 0; index < size; ++index) {
       ASSERT_NEAR(static_cast<int8_t>(output.data()[index]), values[index] / scale, 0.501);
     }
   }
+}
+
+// Sixteen even steps over the whole range leave errors of a step over the root of 12.
+TEST_P(RowKernelsTest, RoundsKeysToNibblesNoWorseThanEvenSteps) {
+  constexpr int size = 256;
+  const std::vector<float> values = random_floats("key", size);
+  const GuardedBytes input(values);
+  const GuardedBytes output(size);
+  const float scale = kernels.cache_encoder(CacheType::q4)(input.floats(), size, output.data());
+  double squares = 0;
+  for (int index = 0; index < size; ++index) {
+    const auto level = static_cast<int8_t>(output.data()[index]);
+    ASSERT_EQ(level & 0xF, 8);
+    squares += std::pow(level * scale - values[index], 2);
+  }
+  EXPECT_LT(std::sqrt(squares / size), 1.05 * (2.0 / 16) / std::sqrt(12));
 }
 
 ON_EVERY_INSTRUCTION_SET(RowKernelsTest);
