@@ -3,6 +3,8 @@ project(burro VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BURRO_BUILD_TESTS "Build the tests and micro-benchmarks" OFF)
 option(BURRO_BUNDLE_LIBRARIES "Install the shared libraries that a bare system lacks" OFF)
+option(BURRO_GPU "Build the Vulkan and CUDA back ends whose tools are found" ON)
+option(BURRO_MPI "Build pipelines if Open MPI is found" ON)
 option(BURRO_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/compiler.cmake)

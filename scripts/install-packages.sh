@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the system packages that are missing for each purpose named.
-# Usage: scripts/install-packages.sh build|test|emulation|lint|package|python|ci ...
+# Usage: scripts/install-packages.sh build|scaling|test|emulation|lint|package|python|ci ...
 set -eu
 
 packages_for() {
@@ -11,14 +11,18 @@ packages_for() {
         libprotozero-dev libsimdjson-dev libspdlog-dev libssl-dev libstb-dev libutf8proc-dev \
         libxxhash-dev nlohmann-json3-dev
       ;;
-    test) echo libgmock-dev libgtest-dev libonnx-testdata librapidcheck-dev ;;
+    scaling) echo glslc libopenmpi-dev libvulkan-dev openmpi-bin ;;
+    test)
+      echo libgmock-dev libgtest-dev libonnx-testdata librapidcheck-dev libboost-context-dev \
+        mesa-vulkan-drivers spirv-cross vulkan-validationlayers "$(packages_for scaling)"
+      ;;
     emulation) echo g++-aarch64-linux-gnu googletest libsimde-dev qemu-user ;;
     lint) echo clang clang-format clang-tidy git node-typescript python3-dev python3-venv ;;
     package) echo dpkg-dev file ;;
     python) echo python3-dev python3-pip python3-venv ;;
     ci) echo ccache clang make ;;
     *)
-      echo "unknown purpose '$1'; choose from build, test, emulation, lint, package, python and ci" >&2
+      echo "unknown purpose '$1'; choose from build, scaling, test, emulation, lint, package, python and ci" >&2
       exit 2
       ;;
   esac

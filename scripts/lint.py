@@ -13,6 +13,7 @@ from tidy import Tidy
 
 ROOT = Path(__file__).resolve().parent.parent
 REQUIREMENTS = ROOT / "scripts" / "lint-requirements.txt"
+CUDA_SOURCE = ROOT / "src" / "backends" / "cuda" / "cuda_device.cpp"  # needs the toolkit
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "burro-lint"
 
 
@@ -59,6 +60,10 @@ def lint_cpp(files: list[Path], options: argparse.Namespace) -> bool:
     sources = [file for file in built if file.suffix in (".cpp", ".c")]
     tidy = Tidy(ROOT, options.build.resolve(), CACHE / "tidy")
     tidy.add(ROOT / "python" / "native.cpp", "-std=c++20", f"-I{ROOT}/include", *python_headers())
+    for stand_in in (file for file in sources if file.name == "absent.cpp"):
+        tidy.add(stand_in, "-std=c++20", f"-I{ROOT}/src")
+    if CUDA_SOURCE not in tidy.units:
+        sources = [file for file in sources if file != CUDA_SOURCE]
     return tidy.check(sources, options.jobs) and is_formatted
 
 
@@ -94,7 +99,7 @@ def main() -> int:
 
     wanted = [path.resolve() for path in options.paths] or [ROOT]
     files = [file for file in project_files() if any(map(file.is_relative_to, wanted))]
-    cpp = [file for file in files if file.suffix in (".cpp", ".hpp", ".c", ".h")]
+    cpp = [file for file in files if file.suffix in (".cpp", ".hpp", ".c", ".h", ".cu")]
     python = [file for file in files if file.suffix in (".py", ".pyi")]
     javascript = [file for file in files if file.suffix == ".js"]
     if not cpp and not python and not javascript:

@@ -8,6 +8,7 @@ add_subdirectory(formats)
 add_subdirectory(graph)
 
 add_subdirectory(backends/cpu)
+add_subdirectory(backends/gpu)
 add_subdirectory(blocks)
 add_subdirectory(hub)
 add_subdirectory(text/template)
@@ -15,11 +16,14 @@ add_subdirectory(text/tokenizer)
 add_subdirectory(text/grammar)
 add_subdirectory(text/reply)
 
+add_subdirectory(backends/cuda)
+add_subdirectory(backends/vulkan)
 add_subdirectory(models)
 add_subdirectory(onnx)
 
 add_subdirectory(engine)
 
+add_subdirectory(cluster)
 add_subdirectory(toolchain)
 
 add_subdirectory(api)

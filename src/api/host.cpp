@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/cpu/cpu_backend.hpp"
+#include "backends/gpu/offload_backend.hpp"
 #include "base/log.hpp"
 #include "base/units.hpp"
 
@@ -21,6 +22,14 @@ Capacity capacity_of(const Cores& cores, const cpu::Tuning& tuning) {
           cores.logical, cores.efficiency};
 }
 
+std::unique_ptr<Backend> make_backend(ThreadTeam& team, const cpu::Tuning& tuning,
+                                      gpu::Device* device, const DeviceOptions& options) {
+  std::unique_ptr<Backend> cpu = make_cpu_backend(team, cpu::chosen_instruction_set(), tuning);
+  return device == nullptr
+             ? std::move(cpu)
+             : gpu::make_offload_backend(std::move(cpu), *device, team, options.offload);
+}
+
 }  // namespace
 
 Host::Host(const Resources& resources)
@@ -34,7 +43,8 @@ Host::Host(const Resources& resources)
                  tuning.prefill_threads = prefill;
                  tuning.decode_threads = decode;
                }},
-      backend(governed(make_cpu_backend(team, cpu::chosen_instruction_set(), tuning), controls)),
+      device(open_device(resources.device)),
+      backend(governed(make_backend(team, tuning, device.get(), resources.device), controls)),
       budget(memory_budget(resources.memory_bytes)),
       ledger(budget.bytes - reserve_of(budget.bytes)) {
   log::debug("threads: {}, using {}", settings.describe_threads(), cpu::chosen_instruction_set());

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "api/devices.hpp"
 #include "api/machine.hpp"
 #include "engine/governor/governed_backend.hpp"
 #include "engine/state/memory_ledger.hpp"
@@ -18,6 +19,7 @@ struct Resources {
   std::optional<int> threads;
   std::optional<int64_t> memory_bytes;
   GovernorOptions power;
+  DeviceOptions device;
 };
 
 // What loaded models share: the threads, their governor and the memory budget. One thread drives
@@ -31,6 +33,7 @@ struct Host {
   Governor governor;
   ThreadTeam team;
   Controls controls;
+  std::unique_ptr<gpu::Device> device;  // null for the CPU alone
   std::unique_ptr<Backend> backend;
   MemoryBudget budget;
   MemoryLedger ledger;  // of the budget, less a reserve for the rest of the program

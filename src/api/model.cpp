@@ -9,6 +9,7 @@
 #include "base/stopwatch.hpp"
 #include "base/units.hpp"
 #include "graph/passes/quantize.hpp"
+#include "graph/passes/sparsity.hpp"
 #include "hub/hub.hpp"
 #include "text/tokenizer/comparison.hpp"
 #include "toolchain/adapters/adapter.hpp"
@@ -33,10 +34,11 @@ std::optional<TextNetwork> open_network(const Checkpoint& checkpoint, const Mode
     return std::nullopt;
   }
   if (options.quantization || options.mapped || !options.adapters.empty() ||
-      options.cache_type != CacheType::f16 || options.cache_fallback || options.sparsity.is_on()) {
+      options.cache_type != CacheType::f16 || options.cache_fallback ||
+      options.least_expert_share > 0) {
     fail(
         "an ONNX file runs as it is written, without --quant, --mapped, --lora, --cache-type, "
-        "--cache-fallback, --sparsity or --drop-experts");
+        "--cache-fallback or --drop-experts");
   }
   return TextNetwork(checkpoint);
 }
@@ -177,7 +179,7 @@ MemoryPlan Model::memory_plan_with(CacheType cache_type) {
   basic.cache_type = cache_type;
   if (!footprints_.contains(cache_type)) {
     footprints_[cache_type] =
-        network_ ? network_->measure(basic) : host()->backend->measure(description_.graph, basic);
+        network_ ? network_->measure(basic) : backend().measure(description_.graph, basic);
   }
   const int64_t own_bytes = runtime_ ? runtime_->memory.fixed_bytes() : 0;
   return plan_memory(footprints_[cache_type], host()->ledger.state_room() + own_bytes,
@@ -189,18 +191,14 @@ MemoryPlan Model::memory_plan_with(CacheType cache_type) {
 }
 
 std::string Model::identity() const {
-  return fmt::format("{}{} {}{}", describe_files(checkpoint_), variant(), to_string(cache_type_),
-                     sparsity_->identity());
+  return fmt::format("{}{} {} {}", describe_files(checkpoint_), variant(), to_string(cache_type_),
+                     options_.least_expert_share);
 }
 
 Engine& Model::engine() {
   if (!runtime_) {
     const Stopwatch stopwatch;
     fit_cache_to(options_.context_is_a_cap ? 0 : options_.context);
-    if (sparsity_->needs_calibration()) {
-      sparsity_->calibrate({*host()->backend, host()->team, host()->ledger}, tokenizer(),
-                           description_);
-    }
     const MemoryPlan memory = memory_plan();
     check_can_run(memory);
     runtime_ = std::make_unique<Runtime>(*this, *host(), memory);
@@ -217,6 +215,9 @@ Engine& Model::engine() {
 Scheduler& Model::scheduler(SchedulerTotals* totals) {
   if (!scheduler_) {
     SchedulerOptions scheduling = options_.scheduling;
+    if (!scheduling.disk_cache.folder.empty() && (host()->device || options_.pipeline)) {
+      fail("--cache-dir cannot go with a GPU or a pipeline");
+    }
     // The smaller one first, so that the larger one's plan is made for what is left.
     if (options_.draft) {
       load_draft();
@@ -254,7 +255,10 @@ void Model::prepare_graph() {
   if (options_.quantization) {
     quantize_weights(description_.graph, *options_.quantization);
   }
-  sparsity_.emplace(options_.sparsity, description_.graph);
+  if (options_.least_expert_share > 0 &&
+      !drop_weak_experts(description_.graph, static_cast<float>(options_.least_expert_share))) {
+    log::warn("--drop-experts does nothing here: the model does not mix experts");
+  }
   if (base) {
     const std::vector<Adapter> adapters = load_adapters(*base, options_.adapters);
     apply_adapters(*base, adapters, description_.graph);
@@ -262,22 +266,27 @@ void Model::prepare_graph() {
   }
 }
 
+Backend& Model::backend() {
+  return options_.pipeline ? *options_.pipeline : *host()->backend;
+}
+
 std::unique_ptr<Plan> Model::compile(const MemoryPlan& memory) {
-  Backend& backend = *host()->backend;
-  return network_ ? network_->compile(backend, description_.graph, plan_options(memory))
-                  : backend.compile(description_.graph, plan_options(memory));
+  return network_ ? network_->compile(backend(), description_.graph, plan_options(memory))
+                  : backend().compile(description_.graph, plan_options(memory));
 }
 
 // The options that change the weights.
 std::string Model::variant() const {
-  return fmt::format("{} {} {}{}{}{}", static_cast<int>(options_.output), options_.precise,
+  return fmt::format("{} {} {}{}{}", static_cast<int>(options_.output), options_.precise,
                      options_.quantization ? traits(*options_.quantization).name : "",
-                     description_.is_for_short_context ? " short" : "",
-                     options_.sparsity.activations > 0 ? " sparse" : "", adapters_identity_);
+                     description_.is_for_short_context ? " short" : "", adapters_identity_);
 }
 
 PlanOptions Model::basic_plan_options() const {
-  PlanOptions plan{.precise = options_.precise, .cache_type = cache_type_};
+  PlanOptions plan{.precise = options_.precise,
+                   .cache_type = cache_type_,
+                   .context = limits_.wanted_context,
+                   .insists_on_context = options_.context > 0};
   if (limits_.reads_whole_inputs || limits_.decoder_start) {
     plan.max_batch_tokens = std::max(plan.max_batch_tokens, limits_.wanted_context);
   }

@@ -10,7 +10,6 @@
 #include "api/host.hpp"
 #include "api/memory_plan.hpp"
 #include "api/networks/text_network.hpp"
-#include "api/sparsity.hpp"
 #include "engine/scheduling/scheduler.hpp"
 #include "formats/checkpoint.hpp"
 #include "models/registry.hpp"
@@ -30,6 +29,11 @@ struct ModelOptions {
   std::shared_ptr<Host> host;
   Resources resources;
 
+  // Whether the command is to call lead_pipeline, and what that leaves in place of the host's back
+  // end.
+  bool is_pipelined = false;
+  std::shared_ptr<Backend> pipeline;
+
   // Keeps the weights in a file that processes share, even if they would fit.
   bool mapped = false;
 
@@ -44,7 +48,8 @@ struct ModelOptions {
   // The narrowest type that the cache may take for a text that would not fit otherwise.
   std::optional<CacheType> cache_fallback;
 
-  SparsityOptions sparsity;
+  // Unless 0, skips experts with less than this share of the best one's weight.
+  double least_expert_share = 0;
 
   // The longest sequence, or 0 for the model's own limit.
   int64_t context = 0;
@@ -107,6 +112,7 @@ class Model {
  private:
   struct Runtime;
 
+  Backend& backend();
   std::unique_ptr<Plan> compile(const MemoryPlan& memory);
   std::string variant() const;
   MemoryPlan memory_plan_with(CacheType cache_type);
@@ -123,7 +129,6 @@ class Model {
   EngineLimits limits_;
   std::string adapters_identity_;
   std::optional<Tokenizer> tokenizer_;
-  std::optional<Sparsity> sparsity_;
   CacheType cache_type_ = options_.cache_type;
   std::map<CacheType, Footprint> footprints_;
   std::unique_ptr<Runtime> runtime_;

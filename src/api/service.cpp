@@ -137,6 +137,10 @@ std::shared_ptr<ServedModel> Service::open_stored(const hub::StoredModel& stored
     if (options_.models.empty() || stored.name != options_.models.front().name) {
       options.draft.reset();
       options.adapters.clear();
+      options.pipeline.reset();
+    }
+    if (output != ModelOutput::tokens) {
+      options.pipeline.reset();
     }
     model = std::make_shared<ServedModel>(stored, options, options_.defaults);
   }

@@ -96,11 +96,14 @@ constexpr auto flags = std::to_array<LlamaFlag>({
     {option, value, "--sleep-idle-seconds", nullptr, "--keep-alive"},
 
     // Graphics cards
-    {ignored, value, "-ngl,--gpu-layers,--n-gpu-layers,-ngld,--gpu-layers-draft,--n-gpu-layers-draft,"
-                     "--spec-draft-ngl,-dev,--device,-devd,--device-draft,-sm,--split-mode,-ts,"
+    {option, value, "-ngl,--gpu-layers,--n-gpu-layers", "LLAMA_ARG_N_GPU_LAYERS", "--gpu-layers"},
+    {option, value, "-dev,--device", "LLAMA_ARG_DEVICE", "--device"},
+    {option, nothing, "-cmoe,--cpu-moe", nullptr, "--cpu-moe"},
+    {ignored, value, "-ngld,--gpu-layers-draft,--n-gpu-layers-draft,"
+                     "--spec-draft-ngl,-devd,--device-draft,-sm,--split-mode,-ts,"
                      "--tensor-split,-mg,--main-gpu,-ot,--override-tensor,-ncmoe,--n-cpu-moe,-ncffn,"
                      "--n-cpu-ffn,-fitt,--fit-target,-fitc,--fit-ctx,--moe-cache-mib"},
-    {ignored, nothing, "-cmoe,--cpu-moe,-kvo,--kv-offload,-nkvo,--no-kv-offload,--op-offload,"
+    {ignored, nothing, "-kvo,--kv-offload,-nkvo,--no-kv-offload,--op-offload,"
                        "--no-op-offload,--no-host,-bs,--backend-sampling,--no-mmproj-offload"},
     {ignored, maybe_switch, "-fa,--flash-attn,-fit,--fit,-co,--color,--log-colors"},
 

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 
 #include "base/letters.hpp"
 #include "platform/cores.hpp"
@@ -122,21 +123,41 @@ void add_cache_options(Options& options, ModelOptions& model) {
        .variable = "BURRO_CACHE_FALLBACK"});
 }
 
-void add_sparsity_options(Options& options, SparsityOptions& sparsity) {
-  options.add(
-      {.names = "--sparsity",
-       .placeholder = "SHARE",
-       .help = "Skip the weights of the smallest activations, such as 50%; changes answers",
-       .set = [&sparsity](const std::string& text) { sparsity.activations = parse_share(text); },
-       .variable = "BURRO_SPARSITY"});
-  options.text("--calibrate", "FILE", sparsity.calibration, "A text that sets its thresholds")
-      .variable = "BURRO_CALIBRATE";
-  options.add(
-      {.names = "--drop-experts",
-       .placeholder = "SHARE",
-       .help = "Skip experts with less than this share of the best one's weight; changes answers",
-       .set = [&sparsity](const std::string& text) { sparsity.experts = parse_share(text); },
-       .variable = "BURRO_DROP_EXPERTS"});
+// As llama.cpp names them too: "CUDA0", "Vulkan1", "none".
+void parse_device(const std::string& text, DeviceOptions& device) {
+  constexpr int64_t most_devices = 64;
+  const std::string name = in_lower_case(text);
+  const size_t digits = std::min(name.find_first_of("0123456789"), name.size());
+  const std::map<std::string, DeviceKind> kinds{{"cpu", DeviceKind::cpu},
+                                                {"none", DeviceKind::cpu},
+                                                {"vulkan", DeviceKind::vulkan},
+                                                {"cuda", DeviceKind::cuda}};
+  const auto kind = kinds.find(name.substr(0, digits));
+  if (kind == kinds.end()) {
+    throw UsageError(fmt::format("'{}' is not one of cpu, vulkan, cuda", text));
+  }
+  device.kind = kind->second;
+  device.index = digits < name.size() ? parse_integer(name.substr(digits), 0, most_devices) : 0;
+}
+
+int64_t parse_layers(const std::string& text) {
+  constexpr int64_t all = 1 << 20;
+  return text == "all" || text == "auto" || text == "-1" ? all : parse_integer(text, 0, all);
+}
+
+void add_device_options(Options& options, DeviceOptions& device) {
+  options.add({.names = "--device",
+               .placeholder = "NAME",
+               .help = "cpu (default), vulkan or cuda; cuda1 is the second card",
+               .set = [&](const std::string& text) { parse_device(text, device); },
+               .variable = "BURRO_DEVICE"});
+  options.add({.names = "--gpu-layers",
+               .placeholder = "N",
+               .help = "The last N layers go to a GPU (-ngl; default: as many as fit)",
+               .set = [&](const std::string& text) { device.offload.layers = parse_layers(text); },
+               .variable = "BURRO_GPU_LAYERS"});
+  options.flag("--cpu-moe", device.offload.keeps_experts_on_cpu, "Keep experts off the GPU")
+      .variable = "BURRO_CPU_MOE";
 }
 
 }  // namespace
@@ -222,6 +243,7 @@ void add_precise_option(Options& options, ModelOptions& model) {
 void add_engine_options(Options& options, ModelOptions& model, const char* context_help) {
   add_resource_options(options, model.resources);
   add_power_options(options, model.resources.power);
+  add_device_options(options, model.resources.device);
   options.integer("-c,--context", model.context, 0, INT32_MAX, context_help).variable =
       "BURRO_CONTEXT";
   options.add(
@@ -231,11 +253,21 @@ void add_engine_options(Options& options, ModelOptions& model, const char* conte
        .set = [&model](const std::string& text) { model.quantization = parse_weight_type(text); },
        .variable = "BURRO_QUANT"});
   add_cache_options(options, model);
-  add_sparsity_options(options, model.sparsity);
+  options.add(
+      {.names = "--drop-experts",
+       .placeholder = "SHARE",
+       .help = "Skip experts with less than this share of the best one's weight; changes answers",
+       .set = [&model](const std::string& text) { model.least_expert_share = parse_share(text); },
+       .variable = "BURRO_DROP_EXPERTS"});
   add_adapter_option(options, model);
   add_precise_option(options, model);
   options.flag("--mapped", model.mapped, "Keep the weights in a file that processes share")
       .variable = "BURRO_MAPPED";
+}
+
+void add_pipeline_option(Options& options, ModelOptions& model) {
+  options.flag("--pipeline", model.is_pipelined, "Share the layers among mpirun's processes")
+      .variable = "BURRO_PIPELINE";
 }
 
 void add_scheduling_options(Options& options, ModelOptions& model) {

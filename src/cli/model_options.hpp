@@ -28,10 +28,13 @@ void add_power_options(Options& options, GovernorOptions& power);
 Option& add_adapter_option(Options& options, ModelOptions& model);
 void add_precise_option(Options& options, ModelOptions& model);
 
-// All of them, and --context, --quant, --mapped and those for the cache's type and for sparsity.
+// All of them, and those for the device, the context, the weights, the cache and the experts.
 void add_engine_options(
     Options& options, ModelOptions& model,
     const char* context_help = "The most tokens in a sequence (default: the model's own)");
+
+// The command then calls lead_pipeline if it is set.
+void add_pipeline_option(Options& options, ModelOptions& model);
 
 // --parallel, and the flags for speculation and for the cache of prompts.
 void add_scheduling_options(Options& options, ModelOptions& model);

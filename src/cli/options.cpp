@@ -1,5 +1,6 @@
 #include "cli/options.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <utility>
@@ -77,6 +78,11 @@ void Options::parse() {
   bool verbose = false;
   flag("-v,--verbose", verbose, "Report settings and speeds").variable = "BURRO_VERBOSE";
 
+  // One dash and several letters would be taken for several flags. A rewrite sees to that itself.
+  const auto end_of_options =
+      rewrite_ ? arguments_.begin() : std::find(arguments_.begin(), arguments_.end(), "--");
+  std::replace(arguments_.begin(), end_of_options, std::string("-ngl"),
+               std::string("--gpu-layers"));
   if (rewrite_) {
     arguments_ = rewrite_(arguments_, options_);
   }

@@ -108,6 +108,13 @@ int ServerOptions::port() const {
   return port_ ? *port_ : static_cast<int>(default_server_address().port);
 }
 
+std::string ServerOptions::first_model() const {
+  if (models_.empty()) {
+    throw UsageError("--pipeline needs a MODEL");
+  }
+  return hub::obtain_model(models_.front()).path.string();
+}
+
 server::Access ServerOptions::access() const {
   server::Access access = access_;
   access.hosts.push_back(host());

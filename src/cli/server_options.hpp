@@ -19,6 +19,9 @@ class ServerOptions {
   // Ollama's.
   std::string host() const;
   int port() const;
+
+  // For --pipeline, which needs one.
+  std::string first_model() const;
   server::Access access() const;
   double heartbeat_seconds() const { return heartbeat_seconds_; }
 

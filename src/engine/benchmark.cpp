@@ -25,7 +25,8 @@ class Streams {
         sampler_(engine.vocabulary_size(), {.temperature = 0}),
         inputs_(settings.streams),
         chosen_(settings.streams),
-        feeds_(settings.streams) {
+        feeds_(settings.streams),
+        batch_(settings.streams) {
     for (int64_t stream = 0; stream < settings.streams; ++stream) {
       sequences_.push_back(engine.new_sequence());
     }
@@ -40,8 +41,12 @@ class Streams {
     sequences_ = at_depth_;
     draw_inputs(tokens);
     const Stopwatch stopwatch;
-    for (int64_t index = 0; index < steps; ++index) {
-      step(1);
+    if (tokens == 1 && std::ssize(sequences_) <= engine_.batch_tokens()) {
+      decode(steps);
+    } else {
+      for (int64_t index = 0; index < steps; ++index) {
+        step(1);
+      }
     }
     return stopwatch.seconds();
   }
@@ -68,6 +73,43 @@ class Streams {
     }
   }
 
+  // As the scheduler does it: a pipeline has a group of streams in each stage.
+  void decode(int64_t steps) {
+    const int64_t groups = std::min<int64_t>(engine_.plan().depth(), std::ssize(sequences_));
+    for (int64_t turn = 0; turn < (steps + 1) * groups; ++turn) {
+      const size_t first = sequences_.size() * (turn % groups) / groups;
+      const size_t end = sequences_.size() * (turn % groups + 1) / groups;
+      if (turn >= groups) {
+        finish_group(first, end);
+      }
+      if (turn < steps * groups) {
+        start_group(first, end);
+      }
+    }
+  }
+
+  void start_group(size_t first, size_t end) {
+    for (size_t stream = first; stream < end; ++stream) {
+      if (!sequences_[stream].make_room(1)) {
+        fail("the memory budget has no room for the streams");
+      }
+      batch_[stream] = sequences_[stream].prepare(inputs_[stream]);
+      batch_[stream].wanted_rows = 1;
+    }
+    engine_.plan().start(std::span(batch_).subspan(first, end - first));
+  }
+
+  void finish_group(size_t first, size_t end) {
+    engine_.plan().finish(std::span(batch_).subspan(first, end - first),
+                          [&](int stream, int64_t, std::span<const float> logits) {
+                            chosen_[first + stream] = sampler_.sample(logits, {}, 0);
+                          });
+    for (size_t stream = first; stream < end; ++stream) {
+      sequences_[stream].keep(inputs_[stream], 1);
+      inputs_[stream].assign(1, chosen_[stream]);
+    }
+  }
+
   Engine& engine_;
   Sampler sampler_;
   std::mt19937 random_;
@@ -76,6 +118,7 @@ class Streams {
   std::vector<std::vector<Token>> inputs_;  // what each stream is fed next
   std::vector<Token> chosen_;
   std::vector<Feed> feeds_;
+  std::vector<SequenceStep> batch_;
 };
 
 Rate measure(Engine& engine, Streams& streams, int64_t tokens, int64_t steps,

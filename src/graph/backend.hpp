@@ -42,6 +42,11 @@ struct PlanOptions {
   int64_t window_page_count = page_count;
   int64_t slot_count = 1;
 
+  // For a device with memory of its own: the longest sequence, and whether weights must give way to
+  // it.
+  int64_t context = 4096;
+  bool insists_on_context = false;
+
   std::optional<MappedWeights> mapped;
 };
 

@@ -18,6 +18,9 @@ class ForwardingPlan : public Plan {
   std::span<std::byte> memory(StateKind kind, StateId id) override {
     return plan_->memory(kind, id);
   }
+  void copy(StateKind kind, StateId source, StateId target) override {
+    plan_->copy(kind, source, target);
+  }
   void release(StateKind kind, StateId id) override { plan_->release(kind, id); }
   Profile profile(FunctionRef<void()> runs) override { return plan_->profile(runs); }
 

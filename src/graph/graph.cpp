@@ -21,7 +21,15 @@ int64_t Graph::longest_window() const {
   return longest;
 }
 
+bool Graph::is_for_training() const {
+  return std::ranges::any_of(
+      nodes, [](const Node& node) { return std::holds_alternative<ops::Training>(node.op); });
+}
+
 int64_t Graph::axis_of(const Node& node) const {
+  if (const auto* handover = std::get_if<ops::Handover>(&node.op)) {
+    return handover->is_head ? wanted_axis : token_axis;
+  }
   const ValueId id = node.outputs.empty() ? inputs_of(node.op).front() : node.outputs.front();
   return values[id].shape.front();
 }

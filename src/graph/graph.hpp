@@ -35,13 +35,16 @@ struct Graph {
   std::vector<Value> values;
   std::vector<Node> nodes;  // in the order they run
   std::vector<CacheShape> caches;
-  ValueId output = no_value;
+  ValueId output = no_value;  // a stage that ends with a handover has none
+  bool is_arranged = false;   // see passes/placement.hpp
 
   const Weight& constant(ValueId id) const { return values[id].constant.value(); }
   int64_t width(ValueId id) const { return values[id].width(); }
 
   // Of any cache, or 0.
   int64_t longest_window() const;
+
+  bool is_for_training() const;
 
   // The ragged axis that a node works along.
   int64_t axis_of(const Node& node) const;

@@ -21,6 +21,10 @@ ops::Operands ops::Training::operands() {
   return each_of(inputs);
 }
 
+ops::Operands ops::Handover::operands() {
+  return each_of(inputs);
+}
+
 ops::Operands ops::Linear::operands() {
   Operands all{&input};
   if (norm) {

@@ -67,6 +67,7 @@ enum class Pooling { mean, maximum, first };
 // Which elements of a head turn together: i with i + half, or 2i with 2i + 1.
 enum class Pairing { halves, adjacent };
 
+class Partner;
 struct TensorOp;
 struct TrainingOp;
 
@@ -107,7 +108,6 @@ struct MatMul {
   static constexpr std::string_view name = "matmul";
   ValueId input;
   ValueId weight;
-  float threshold = 0;  // inputs of a smaller magnitude count as zero
   Operands operands() { return {&input, &weight}; }
 };
 
@@ -444,6 +444,17 @@ struct Training {
   Operands operands();
 };
 
+// Gives its inputs to a partner (handover.hpp), and gets its outputs from it.
+struct Handover {
+  static constexpr std::string_view name = "handover";
+
+  Partner* partner = nullptr;
+  std::vector<ValueId> inputs;
+  bool is_head = false;  // it then runs for each group of wanted rows, and otherwise once
+
+  Operands operands();
+};
+
 // activation(x weight' + bias) * (x up_weight' + up_bias) + residual, without the absent parts.
 struct Projection {
   ValueId weight;
@@ -460,7 +471,6 @@ struct Linear {
   ValueId input;
   std::optional<Norm> norm;  // its own `input` is unused
   std::vector<Projection> projections;
-  float threshold = 0;     // as in MatMul, after the norm
   bool is_sparse = false;  // a hint that many inputs are zero
   Operands operands();
 };
@@ -474,7 +484,7 @@ using Op =
                  ops::CausalConvolution, ops::GatedScan, ops::SelectiveScan, ops::WkvScan,
                  ops::Pool, ops::Slice, ops::JoinHeads, ops::SumHeads, ops::Add, ops::Subtract,
                  ops::Multiply, ops::SoftCap, ops::Clamp, ops::Activate, ops::Tensorwise,
-                 ops::SelectWanted, ops::AdapterScale, ops::Training, ops::Linear>;
+                 ops::SelectWanted, ops::AdapterScale, ops::Training, ops::Linear, ops::Handover>;
 
 // Whether later tokens, or the caller, read what the op leaves behind.
 bool keeps_state(const Op& op);

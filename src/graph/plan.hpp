@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -62,13 +63,26 @@ class Plan {
   virtual int64_t capacity(StateKind kind) const = 0;
 
   // The bytes of one, in a layout private to the back end. A copy of them is a copy of the state.
+  // It fails if they are not all in this process's memory.
   virtual std::span<std::byte> memory(StateKind kind, StateId id) = 0;
+
+  virtual void copy(StateKind kind, StateId source, StateId target) {
+    std::ranges::copy(memory(kind, source), memory(kind, target).begin());
+  }
 
   // Gives the memory of one back to the system, until it is used again.
   virtual void release(StateKind kind, StateId id) = 0;
 
   // Delivers the wanted rows in batch order, on the calling thread. Allocates nothing.
   virtual void run(std::span<const SequenceStep> batch, RowReceiver receive) = 0;
+
+  // A run in two halves, so that a pipeline's stages can work on `depth` batches at once. They have
+  // different sequences, last until they are finished, and finish in order. Only `finish` throws.
+  virtual int depth() const { return 1; }
+  virtual void start(std::span<const SequenceStep> /*batch*/) {}
+  virtual void finish(std::span<const SequenceStep> batch, RowReceiver receive) {
+    run(batch, receive);
+  }
 
   // Calls `runs`, and returns what the ops have cost meanwhile.
   virtual Profile profile(FunctionRef<void()> runs) = 0;

@@ -38,16 +38,6 @@ TEST_F(EngineFlags, ChangeNoAnswer) {
               HasSubstr("0 tokens reused, 117"));
 }
 
-TEST_F(EngineFlags, SparsityChangesTheAnswerTheSameWayEverywhere) {
-  const Arguments sparse{"--sparsity", "80%"};
-  const std::string expected = run(sparse).output;
-  EXPECT_NE(expected, run({}).output);
-  EXPECT_EQ(run(sparse + Arguments{"--mapped", "-t", "1", "--no-lookup"}).output, expected);
-  const std::string text = folder.write("text.txt", "\xEF\xBB\xBFSome words\r\nand more.\r\n");
-  EXPECT_EQ(run(sparse + Arguments{"--calibrate", text}).status, 0);
-  EXPECT_THAT(run_burro({"run", model, "a", "--calibrate", text}), is_refusal(1, "--sparsity"));
-}
-
 TEST_F(EngineFlags, RefuseACapWithoutASensor) {
   const Arguments bare{"run", model, "a", "--sysfs-root", folder.path()};
   EXPECT_THAT(run_burro(bare + Arguments{"--max-temp", "70"}), is_refusal(1, "needs a sensor"));

@@ -13,7 +13,7 @@ class Pasting : public WithModel {
 
 TEST_F(Pasting, ACommandLineMeansWhatBurrosOwnDoes) {
   const Arguments pasted{
-      "run",        "-ngl",        "99",          "-p",   "- a\\nb", "-fa",  "--jinja",
+      "run",        "-ngl",        "0",           "-p",   "- a\\nb", "-fa",  "--jinja",
       "-m",         model,         "-sys",        "-ngl", "-fa",     "on",   "-ub",
       "512",        "--n_predict", "16",          "-t",   "-1",      "-tb",  "1",
       "-np",        "-1",          "-ctk",        "q8_0", "-ctv",    "q8_0", "--ctx-size=128",
@@ -22,7 +22,7 @@ TEST_F(Pasting, ACommandLineMeansWhatBurrosOwnDoes) {
   const Outcome outcome = run_burro(pasted + steady);
   EXPECT_EQ(outcome.output, output_of(run + Arguments{"--system", "-ngl", "--cache-type", "q8",
                                                       "--logit-bias", "70+3", "--", "- a\nb"}));
-  EXPECT_EQ(outcome.errors, "ignoring what burro has no use for: -ngl, -fa, --jinja, -fa, -ub\n");
+  EXPECT_EQ(outcome.errors, "ignoring what burro has no use for: -fa, --jinja, -fa, -ub\n");
 }
 
 TEST_F(Pasting, RawPromptsAndEscapes) {

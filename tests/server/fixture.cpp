@@ -108,8 +108,11 @@ void Client::read_more() {
 }
 
 void WithServer::start(const Arguments& arguments, const std::vector<std::string>& variables) {
-  program.emplace(Arguments{"serve", "--port", "0"} + arguments,
-                  Surroundings{.variables = variables});
+  start_in({.variables = variables}, arguments);
+}
+
+void WithServer::start_in(const Surroundings& surroundings, const Arguments& arguments) {
+  program.emplace(Arguments{"serve", "--port", "0"} + arguments, surroundings);
   program->await_message("listening on ");
   const std::string& messages = program->messages();
   port_ = std::stoi(messages.substr(messages.rfind(':') + 1));

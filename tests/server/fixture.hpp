@@ -59,6 +59,8 @@ class WithServer : public WithModel {
   // In place of any earlier one. `arguments` follow "serve".
   void start(const Arguments& arguments, const std::vector<std::string>& variables = {});
 
+  void start_in(const Surroundings& surroundings, const Arguments& arguments);
+
   int port();
 
   Response request(const std::string& method, const std::string& path, const std::string& body = "",

@@ -5,6 +5,9 @@ burro_expose_headers(burro_test_support ${PROJECT_SOURCE_DIR}/tests)
 add_library(burro_tiny_models STATIC random.cpp tiny_model.cpp)
 target_link_libraries(burro_tiny_models PUBLIC burro_test_support burro_formats)
 
+add_library(burro_mixer_graphs STATIC mixer_graphs.cpp)
+target_link_libraries(burro_mixer_graphs PUBLIC burro_tiny_models burro_graph)
+
 add_library(burro_program STATIC program.cpp with_model.cpp)
 target_link_libraries(burro_program PUBLIC burro_tiny_models)
 add_dependencies(burro_program burro)

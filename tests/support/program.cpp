@@ -81,6 +81,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   std::signal(SIGINT, SIG_DFL);
   std::signal(SIGHUP, SIG_DFL);
   arguments.insert(arguments.begin(), BURRO_PROGRAM);
+  arguments.insert(arguments.begin(), surroundings.launcher.begin(), surroundings.launcher.end());
   if (surroundings.in_script) {
     arguments.insert(arguments.begin(), {"/bin/sh", "-c", R"("$0" "$@"; exit $?)"});
   }

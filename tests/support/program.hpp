@@ -33,6 +33,7 @@ struct Surroundings {
   bool in_script = false;              // its parent is a shell that has the same three streams
   std::optional<std::string> output_file;
   std::optional<int64_t> max_file_bytes;
+  Arguments launcher;  // such as mpirun, with its full path and its options
 };
 
 // The built program, running. A wait that takes too long throws, and the program is then killed.

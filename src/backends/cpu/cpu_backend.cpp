@@ -9,35 +9,14 @@
 #include "backends/cpu/generic/plan.hpp"
 #include "backends/cpu/profiler.hpp"
 #include "backends/cpu/steps/step.hpp"
-#include "graph/passes/fuse.hpp"
+#include "graph/passes/placement.hpp"
 #include "graph/passes/sparsity.hpp"
-#include "graph/passes/wanted_rows.hpp"
 
 namespace burro::cpu {
 namespace {
 
-// Logits are wide, so the head computes this many rows at a time.
-constexpr int64_t head_rows = 64;
-
 // Up to this many tokens, a run waits for memory rather than for arithmetic.
 constexpr int64_t most_decode_tokens = 4;
-
-// The head is the last product and what follows it, as long as all that works on wanted rows.
-size_t find_head(const Graph& graph) {
-  size_t first = graph.nodes.size();
-  while (first > 0 && graph.axis_of(graph.nodes[first - 1]) == wanted_axis &&
-         !keeps_state(graph.nodes[first - 1].op)) {
-    --first;
-    if (std::holds_alternative<ops::Linear>(graph.nodes[first].op)) {
-      break;
-    }
-  }
-  return first;
-}
-
-bool is_for_training(const Node& node) {
-  return std::holds_alternative<ops::Training>(node.op);
-}
 
 [[noreturn]] StepPointer make_step(Machine& /*machine*/, const Node& /*node*/,
                                    const ops::Tensorwise& /*op*/) {
@@ -117,7 +96,8 @@ class CpuPlan final : public Plan {
       }
     }
     const std::span<const BatchRow> wanted = machine_.batch.rows(wanted_axis);
-    for (int64_t first = 0; first < std::ssize(wanted); first += head_rows) {
+    for (int64_t first = 0; graph_.output != no_value && first < std::ssize(wanted);
+         first += head_rows) {
       run_head({wanted, first, std::min(head_rows, std::ssize(wanted) - first)}, receive);
     }
   }
@@ -207,10 +187,9 @@ class CpuBackend final : public Backend {
 
  private:
   std::unique_ptr<CpuPlan> arrange(Graph graph, const PlanOptions& options) {
-    narrow_to_wanted_rows(graph);
-    fuse(graph);
+    burro::arrange(graph);
     // Gradients read the weights as panels.
-    if (!options.precise && std::ranges::none_of(graph.nodes, is_for_training)) {
+    if (!options.precise && !graph.is_for_training()) {
       mark_sparse_products(graph);
     }
     return std::make_unique<CpuPlan>(std::move(graph), options, kernels_, team_, tuning_);

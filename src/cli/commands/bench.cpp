@@ -1,4 +1,5 @@
 #include "api/machine.hpp"
+#include "api/pipeline.hpp"
 #include "base/stopwatch.hpp"
 #include "base/units.hpp"
 #include "cli/commands.hpp"
@@ -19,6 +20,8 @@ struct Report {
   int64_t peak_bytes;
   int threads;
   std::optional<cpu::Ceilings> ceilings;  // with a profile
+  std::string device;
+  std::optional<double> device_bandwidth;  // with a profile
 };
 
 // The model is gone when this returns, which leaves the memory budget to the ceilings.
@@ -29,8 +32,14 @@ Report measure(const std::string& name, const ModelOptions& options,
   model.fit_cache_to(settings.longest_sequence());
   Engine& engine = model.engine();
   const double load_seconds = loading.seconds();
-  return {run_benchmark(engine, settings), load_seconds, peak_resident_bytes(),
-          model.host()->team.size()};
+  Report report{run_benchmark(engine, settings), load_seconds, peak_resident_bytes(),
+                model.host()->team.size()};
+  if (gpu::Device* device = model.host()->device.get(); device != nullptr && settings.profile) {
+    model.unload();
+    report.device = device->traits().name;
+    report.device_bandwidth = gpu::measure_bandwidth(*device);
+  }
+  return report;
 }
 
 std::string json_phase(std::string_view phase, const std::optional<Rate>& rate) {
@@ -47,8 +56,11 @@ std::string json_phase(std::string_view phase, const std::optional<Rate>& rate) 
 }
 
 std::string as_json(const Report& report) {
-  const std::string ceilings =
+  std::string ceilings =
       report.ceilings ? R"(, "ceilings": )" + ceilings_json(*report.ceilings) : "";
+  if (report.device_bandwidth) {
+    ceilings += fmt::format(R"(, "gpu_gb_s": {})", *report.device_bandwidth / 1e9);
+  }
   return fmt::format(R"({{{}, {}, "load_s": {}, "peak_rss_bytes": {}{}}})"
                      "\n",
                      json_phase("prefill", report.result.prefill),
@@ -71,6 +83,10 @@ std::string as_text(const Report& report, int64_t runs) {
                            rate->mean, runs, rate->best, describe_cost(*rate));
       profiles += rate->profile.empty() ? "" : profile_text(phase, *rate);
     }
+  }
+  if (report.device_bandwidth) {
+    rates += fmt::format("GPU ceiling      {:.0f} GB/s on {}\n", *report.device_bandwidth / 1e9,
+                         report.device);
   }
   return fmt::format("{}load             {:.2f} s\npeak memory      {}\n{}{}", rates,
                      report.load_seconds, format_bytes(report.peak_bytes),
@@ -98,7 +114,11 @@ void bench_command(Options& options) {
   options.flag("--profile", settings.profile, "Show each op's time and rates, and the ceilings");
   options.flag("--json", json, "Print JSON");
   add_engine_options(options, model_options);
+  add_pipeline_option(options, model_options);
   options.parse();
+  if (model_options.is_pipelined && !lead_pipeline(name, model_options)) {
+    return;
+  }
 
   settings.sensor_root = model_options.resources.power.root;
   Report report = measure(name, model_options, settings);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/pipeline.hpp"
 #include "cli/commands.hpp"
 #include "cli/model_options.hpp"
 #include "formats/npy.hpp"
@@ -45,7 +46,11 @@ void logits_command(Options& options) {
       .required = true;
   options.integer("--chunk", chunk, 1, INT32_MAX, "Feed N tokens at a time (default: all)");
   add_engine_options(options, model_options);
+  add_pipeline_option(options, model_options);
   options.parse();
+  if (model_options.is_pipelined && !lead_pipeline(name, model_options)) {
+    return;
+  }
 
   Model model(name, model_options);
   model.fit_cache_to(std::ssize(tokens));

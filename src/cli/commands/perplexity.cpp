@@ -10,16 +10,16 @@
 namespace burro::cli {
 namespace {
 
-// Neither the weights nor the cache of the reference are quantized, and it has no adapter and skips
-// nothing.
+// The reference runs on the CPU as its file has it: not quantized, adapted or thinned out.
 ModelOptions options_for_reference(Model& model, ModelOptions options, int64_t window) {
   options.quantization.reset();
   options.adapters.clear();
   options.cache_type = ModelOptions().cache_type;
   options.cache_fallback.reset();
-  options.sparsity = {};
+  options.least_expert_share = 0;
+  options.resources.device = {};
   options.context = window;
-  options.host = model.host();
+  options.host = model.host()->device ? nullptr : model.host();
   return options;
 }
 

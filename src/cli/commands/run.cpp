@@ -1,3 +1,4 @@
+#include "api/pipeline.hpp"
 #include "cli/batch.hpp"
 #include "cli/chat.hpp"
 #include "cli/commands.hpp"
@@ -68,6 +69,7 @@ void run_command(Options& options) {
   generation.add_to(options);
   add_scheduling_options(options, model_options);
   add_engine_options(options, model_options);
+  add_pipeline_option(options, model_options);
   options.parse();
   arguments.check();
   generation.load_grammar();
@@ -78,6 +80,9 @@ void run_command(Options& options) {
 
   // First, so that a mistyped name is not reported only once a slow pipeline has ended.
   const hub::StoredModel stored = hub::obtain_model(arguments.name);
+  if (model_options.is_pipelined && !lead_pipeline(stored.path.string(), model_options)) {
+    return;
+  }
   Model model(stored.path.string(), model_options);
   if (model.description().kind == ModelKind::encoder) {
     fail("{} is an encoder, which generates no text; try `burro embed`", arguments.name);

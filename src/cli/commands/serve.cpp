@@ -1,5 +1,6 @@
 #include <future>
 
+#include "api/pipeline.hpp"
 #include "base/log.hpp"
 #include "cli/commands.hpp"
 #include "cli/generation_options.hpp"
@@ -51,6 +52,7 @@ void serve_command(Options& options) {
   add_scheduling_options(options, service_options.model);
   add_engine_options(options, service_options.model,
                      "The most tokens in a request (default: each model's own)");
+  add_pipeline_option(options, service_options.model);
   options.parse();
   generation.load_grammar();
   service_options.model.context_is_a_cap = true;
@@ -59,6 +61,11 @@ void serve_command(Options& options) {
     completion.template_variables = template_options.variables();
     return completion;
   };
+
+  if (service_options.model.is_pipelined &&
+      !lead_pipeline(server_options.first_model(), service_options.model)) {
+    return;
+  }
 
   // Before any download, so that a port that is taken shows at once.
   server::HttpListener listener(server_options.host(), server_options.port());

@@ -63,6 +63,7 @@ struct Job {
   GenerationResult result;
   GenerationResult counted;  // as much of it as is in the totals
   std::optional<double> admitted_at;
+  int64_t admission = 0;  // counts up, also at the end of a pause
   bool has_read_prompt = false;
 };
 

@@ -42,6 +42,9 @@ Scheduler::Scheduler(Engine& engine, const Tokenizer& tokenizer, SchedulerOption
 }
 
 Scheduler::~Scheduler() {
+  while (!flights_.empty()) {
+    land_flight();
+  }
   while (!running_.empty()) {
     finish(withdraw(*running_.back()));
   }
@@ -66,17 +69,52 @@ bool Scheduler::step() {
     ledger_.free_spare_memory();
   }
   if (!running_.empty()) {
-    stepper_.share_out(running_, decision.longest_step_seconds);
-    make_room();
+    start_flight(decision);
   }
-  if (!running_.empty()) {
-    stepper_.run(running_, is_short_of_memory_ ? Speculation::none : decision.speculation);
-    for (const auto& job : running_) {
-      count(*job);
-    }
+  if (!flights_.empty() && (running_.empty() || std::ssize(flights_) == engine_.plan().depth())) {
+    land_flight();
     sweep();
   }
-  return !running_.empty() || queue_.size() > 0;
+  return !running_.empty() || !flights_.empty() || queue_.size() > 0;
+}
+
+// A pipeline gets the jobs in as many groups as it has stages.
+void Scheduler::start_flight(const Decision& decision) {
+  const int64_t most =
+      divide_rounding_up(std::ssize(running_) + count_flying(), engine_.plan().depth());
+  stepper_.share_out(running_, decision.longest_step_seconds);
+  int64_t taken = 0;
+  for (const auto& job : running_) {
+    job->reading = job->reading > 0 && ++taken <= most ? job->reading : 0;
+  }
+  make_room();
+  const auto readers = std::stable_partition(running_.begin(), running_.end(),
+                                             [](const auto& job) { return job->reading == 0; });
+  if (readers != running_.end()) {
+    Flight& flight = flights_.emplace_back();
+    std::move(readers, running_.end(), std::back_inserter(flight.jobs));
+    running_.erase(readers, running_.end());
+    stepper_.start(flight, is_short_of_memory_ ? Speculation::none : decision.speculation);
+  }
+}
+
+void Scheduler::land_flight() {
+  stepper_.finish(flights_.front());
+  for (auto& job : flights_.front().jobs) {
+    count(*job);
+    running_.push_back(std::move(job));
+  }
+  flights_.pop_front();
+  std::ranges::sort(running_, {}, &Job::admission);
+}
+
+int64_t Scheduler::count_flying(bool only_interactive) const {
+  int64_t count = 0;
+  for (const Flight& flight : flights_) {
+    count += std::ssize(flight.jobs);
+    count -= only_interactive ? std::ranges::count_if(flight.jobs, &Job::is_batch) : 0;
+  }
+  return count;
 }
 
 void Scheduler::check(const Request& request) const {
@@ -118,12 +156,14 @@ void Scheduler::sweep() {
 void Scheduler::admit() {
   const std::vector<Job*> waiting = queue_.in_fair_order(running_);
   const bool is_interactive = (!waiting.empty() && !waiting.front()->is_batch()) ||
-                              !std::ranges::all_of(running_, &Job::is_batch);
+                              !std::ranges::all_of(running_, &Job::is_batch) ||
+                              count_flying(true) > 0;
   if (is_interactive) {
     pause_batch_jobs();
   }
   for (Job* job : waiting) {
-    if (std::ssize(running_) >= options_.most_running || (is_interactive && job->is_batch())) {
+    if (std::ssize(running_) + count_flying() >= options_.most_running ||
+        (is_interactive && job->is_batch())) {
       return;
     }
     job->guard([&] { begin_answer(*job); });
@@ -131,6 +171,7 @@ void Scheduler::admit() {
         job->is_over() ? std::nullopt : std::optional(keeper_.resume(*job, running_));
     if (outcome == StateKeeper::Outcome::ready) {
       note_admission(*job);
+      job->admission = admissions_++;
       running_.push_back(queue_.take(*job));
       ledger_.count_running_requests(1);
     } else if (outcome == StateKeeper::Outcome::awaits_memory) {
@@ -149,8 +190,10 @@ void Scheduler::pause(Job& job) {
 }
 
 void Scheduler::pause_batch_jobs() {
-  while (!running_.empty() && running_.back()->is_batch()) {
-    pause(*running_.back());
+  for (size_t left = running_.size(); left > 0; --left) {
+    if (running_[left - 1]->is_batch()) {
+      pause(*running_[left - 1]);
+    }
   }
 }
 

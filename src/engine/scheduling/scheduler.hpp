@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "engine/scheduling/stepper.hpp"
@@ -40,6 +41,9 @@ class Scheduler {
   void pause_batch_jobs();
   void begin_answer(Job& job);
   void note_admission(Job& job) const;
+  void start_flight(const Decision& decision);
+  void land_flight();
+  int64_t count_flying(bool only_interactive = false) const;
   void make_room();
   void relieve(Job& job);
   std::unique_ptr<Job> withdraw(Job& job);
@@ -53,7 +57,9 @@ class Scheduler {
   StateKeeper keeper_;
   Stepper stepper_;
   JobQueue queue_;
-  Jobs running_;                     // in the order of admission
+  Jobs running_;                // and not in flight; in the order of admission
+  std::deque<Flight> flights_;  // only a pipeline has any between two steps
+  int64_t admissions_ = 0;
   bool is_short_of_memory_ = false;  // in this step
 };
 

@@ -86,35 +86,36 @@ void Stepper::share_chunk(std::vector<Job*>& readers, int64_t tokens) const {
   }
 }
 
-void Stepper::run(const Jobs& running, Speculation speculation) {
-  const StepLoad plain = load_of(running);
+void Stepper::start(Flight& flight, Speculation speculation) {
+  const StepLoad plain = load_of(flight.jobs);
   const int64_t spare_rows =
       engine_.batch_tokens() - plain.streams - plain.extra_rows - plain.prompt_tokens;
-  batch_.clear();
-  jobs_.clear();
-  for (const auto& job : running) {
+  for (const auto& job : flight.jobs) {
     if (speculation != Speculation::none && job->is_streaming() && job->reading == job->unread()) {
       guess(*job, plain, spare_rows / plain.streams, speculation);
     }
-    if (job->reading > 0) {
-      add_to_batch(*job);
-    }
+    flight.batch.push_back(step_of(*job));
   }
-  const StepLoad load = load_of(running);
-  const double start = options_.clock();
+  flight.load = load_of(flight.jobs);
+  flight.started_at = options_.clock();
+  engine_.plan().start(flight.batch);
+}
+
+void Stepper::finish(Flight& flight) {
   try {
-    engine_.plan().run(batch_, [this](int step, int64_t index, std::span<const float> logits) {
-      take_row(*jobs_[step], index, logits);
-    });
+    engine_.plan().finish(flight.batch,
+                          [&](int step, int64_t index, std::span<const float> logits) {
+                            take_row(*flight.jobs[step], index, logits);
+                          });
   } catch (...) {
-    for (Job* job : jobs_) {
+    for (const auto& job : flight.jobs) {
       job->result.failure = std::current_exception();
       job->sequence.keep(job->step_tokens, 0);
     }
     return;
   }
-  pace_.record(load, options_.clock() - start);
-  for (Job* job : jobs_) {
+  pace_.record(flight.load, options_.clock() - flight.started_at);
+  for (const auto& job : flight.jobs) {
     settle(*job);
   }
 }
@@ -152,14 +153,14 @@ void Stepper::guess(Job& job, const StepLoad& load, int64_t most_tokens, Specula
   }
 }
 
-void Stepper::add_to_batch(Job& job) {
+SequenceStep Stepper::step_of(Job& job) {
   const auto unread = job.history().subspan(job.sequence.size(), job.reading);
   job.step_tokens.assign(unread.begin(), unread.end());
   job.step_tokens.insert(job.step_tokens.end(), job.guesses.begin(), job.guesses.end());
   const int64_t end = job.sequence.size() + std::ssize(job.step_tokens);
-  batch_.push_back(job.sequence.prepare(job.step_tokens));
-  batch_.back().wanted_rows = std::max<int64_t>(0, end - job.answer->next_row());
-  jobs_.push_back(&job);
+  SequenceStep step = job.sequence.prepare(job.step_tokens);
+  step.wanted_rows = std::max<int64_t>(0, end - job.answer->next_row());
+  return step;
 }
 
 // A row counts only if all the tokens that it follows have turned out to be the answer's own.

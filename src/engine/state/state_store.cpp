@@ -88,7 +88,7 @@ bool StateStore::make_writable(StateKind kind, Piece& piece) {
     return piece && !piece.is_shared();
   }
   if (piece) {
-    std::ranges::copy(piece.memory(), fresh.memory().begin());
+    plan_.copy(kind, piece.id(), fresh.id());
   }
   piece = std::move(fresh);
   return true;

@@ -23,7 +23,9 @@ std::vector<size_t> last_uses(const Graph& graph, size_t first_repeated) {
       last[id] = index < first_repeated ? index : graph.nodes.size();
     }
   }
-  last[graph.output] = graph.nodes.size();
+  if (graph.output != no_value) {
+    last[graph.output] = graph.nodes.size();
+  }
   return last;
 }
 

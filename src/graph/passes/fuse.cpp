@@ -103,8 +103,8 @@ Folded fold_gate(Rewriter& rewriter, ValueId gate_id, ValueId up_id) {
   const auto& up = *rewriter.private_producer<ops::Linear>(up_id);
   const Value& gate_weight = rewriter.graph().values[gate.projections.front().weight];
   const Value& up_weight = rewriter.graph().values[up.projections.front().weight];
-  if (gate.input != up.input || gate.threshold != up.threshold ||
-      gate_weight.type != up_weight.type || gate_weight.shape != up_weight.shape) {
+  if (gate.input != up.input || gate_weight.type != up_weight.type ||
+      gate_weight.shape != up_weight.shape) {
     return std::nullopt;
   }
   const ops::Projection up_part = rewriter.take_producer<ops::Linear>(up_id).projections.front();
@@ -115,9 +115,7 @@ Folded fold_gate(Rewriter& rewriter, ValueId gate_id, ValueId up_id) {
 }
 
 Folded fold(Rewriter& /*rewriter*/, const ops::MatMul& product) {
-  return ops::Linear{.input = product.input,
-                     .projections = {{.weight = product.weight}},
-                     .threshold = product.threshold};
+  return ops::Linear{.input = product.input, .projections = {{.weight = product.weight}}};
 }
 
 Folded fold(Rewriter& rewriter, const ops::Add& add) {
@@ -158,14 +156,13 @@ void fold_epilogues(Graph& graph) {
 // A product moves up to join the first of its input; a residual might not exist there yet.
 void merge_siblings(Graph& graph) {
   Rewriter rewriter(graph);
-  std::map<std::pair<ValueId, float>, Node*> first_by_input;
+  std::map<ValueId, Node*> first_by_input;
   for (Node& node : graph.nodes) {
     const auto* linear = std::get_if<ops::Linear>(&node.op);
     if (linear == nullptr || linear->projections.front().residual != no_value) {
       continue;
     }
-    Node* first =
-        first_by_input.try_emplace({linear->input, linear->threshold}, &node).first->second;
+    Node* first = first_by_input.try_emplace(linear->input, &node).first->second;
     if (first != &node) {
       std::get<ops::Linear>(first->op).projections.push_back(linear->projections.front());
       first->outputs.push_back(node.outputs.front());

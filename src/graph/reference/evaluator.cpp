@@ -34,6 +34,10 @@ Rows Evaluator::evaluate(const ops::Tensorwise& /*op*/) {
   throw std::logic_error("the generic tier has no rows for tokens");
 }
 
+Rows Evaluator::evaluate(const ops::Handover& /*op*/) {
+  throw std::logic_error("the reference takes whole graphs");
+}
+
 Rows Evaluator::evaluate(const ops::Training& /*op*/) {
   throw std::logic_error("the reference for a gradient is the change in the forward pass");
 }

@@ -53,6 +53,7 @@ class Evaluator {
   static Rows evaluate(const ops::AdapterScale& op);
   Rows evaluate(const ops::Linear& op) const;
   [[noreturn]] static Rows evaluate(const ops::Training& op);
+  [[noreturn]] static Rows evaluate(const ops::Handover& op);
   [[noreturn]] static Rows evaluate(const ops::Tensorwise& op);
 
   // mixing.cpp: the ops that look at other positions

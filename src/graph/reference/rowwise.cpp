@@ -61,12 +61,6 @@ Rows without_weak(Row choices, Row shares, double least_share) {
   return {choices, scaled(shares, whole / sum(shares))};
 }
 
-Row thresholded(Row input, double threshold) {
-  std::ranges::replace_if(
-      input, [&](double x) { return std::abs(x) < threshold; }, 0);
-  return input;
-}
-
 }  // namespace
 
 Row Evaluator::affine(const Row& input, ValueId weight, ValueId bias) const {
@@ -95,7 +89,7 @@ Rows Evaluator::evaluate(const ops::Gather& op) const {
 }
 
 Rows Evaluator::evaluate(const ops::MatMul& op) const {
-  return {affine(thresholded(row(op.input), op.threshold), op.weight, no_value)};
+  return {affine(row(op.input), op.weight, no_value)};
 }
 
 Rows Evaluator::evaluate(const ops::MatMulByHead& op) const {
@@ -237,10 +231,9 @@ Rows Evaluator::evaluate(const ops::SelectWanted& op) const {
 }
 
 Rows Evaluator::evaluate(const ops::Linear& op) const {
-  const Row input = thresholded(
+  const Row input =
       op.norm ? normalised(row(op.input), *op.norm, row(op.norm->weight), row(op.norm->bias))
-              : row(op.input),
-      op.threshold);
+              : row(op.input);
   Rows outputs;
   for (const ops::Projection& projection : op.projections) {
     Row output =

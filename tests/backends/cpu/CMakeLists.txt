@@ -1,4 +1,4 @@
-burro_test(cpu burro_cpu burro_models burro_tiny_models)
+burro_test(cpu burro_cpu burro_models burro_mixer_graphs)
 
 foreach(name IN LISTS instruction_sets)
   if(CMAKE_NM AND NOT name STREQUAL portable)

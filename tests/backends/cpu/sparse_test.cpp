@@ -105,19 +105,6 @@ TEST_P(SparseTest, NeverReadsAWeightWhoseInputIsZero) {
   EXPECT_THAT(sums, ::testing::Each(2 * (3 + 4 + 60)));
 }
 
-TEST_P(SparseTest, AppliesThresholdsAsTheReferenceDoes) {
-  Graph graph = describe_model(testing::tiny_llama({.width = 288, .inner_width = 300})).graph;
-  const FloatRows dense = run(graph, 1, 20);
-  const SparseInputs inputs = choose_sparse_inputs(graph, 0.02);
-  EXPECT_EQ(inputs.size(), 2 * 4);
-  set_thresholds(graph, inputs);
-  const auto expected = evaluate_reference(graph, tokens);
-  EXPECT_GT(worst_error(dense, expected), 1e-3);
-  EXPECT_LT(worst_error(run(graph, 2, 7, true), expected), 2e-5);
-  EXPECT_TRUE(lies_by_column(graph));
-  expect_right_and_the_same_bits(graph, 1e-2);
-}
-
 TEST_P(SparseTest, DropsWeakExpertsAsTheReferenceDoes) {
   Graph graph = describe_model(testing::tiny_llama({.experts = 8, .chosen_experts = 4})).graph;
   const FloatRows all = run(graph, 1, 20, true);

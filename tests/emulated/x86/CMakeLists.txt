@@ -5,7 +5,7 @@ if(NOT avx512 IN_LIST instruction_sets)
 endif()
 
 add_executable(emulated_x86_test EXCLUDE_FROM_ALL processor_features.cpp $<TARGET_OBJECTS:cpu_test>)
-target_link_libraries(emulated_x86_test PRIVATE burro_cpu burro_models burro_tiny_models
+target_link_libraries(emulated_x86_test PRIVATE burro_cpu burro_models burro_mixer_graphs
                                                 GTest::gmock_main)
 
 foreach(name avxvnni avx512)

@@ -10,27 +10,20 @@ constexpr int64_t widest_panel_bytes = panel_bytes(ElementType::f32, slice_colum
 constexpr int64_t bundle_bytes = bundle_panels * widest_panel_bytes;
 constexpr int64_t band_sum_bytes = most_group_tokens * band_rows * sizeof(float);
 
-PreparedInputs place_inputs(const ProductKernel& kernel, int64_t columns, int64_t offset,
-                            int64_t capacity) {
+PreparedInputs place_inputs(const ProductKernel& kernel, int64_t columns, int64_t capacity) {
   const int64_t stride = padded_stride(kernel.input_bytes(columns));
-  return {kernel.prepare, offset, stride, offset + capacity * stride};
+  return {kernel.prepare, 0, stride, capacity * stride};
 }
 
 }  // namespace
 
-ColumnMatrix::ColumnMatrix(Machine& machine, ValueId weight, int64_t offset, int64_t capacity)
+ColumnMatrix::ColumnMatrix(Machine& machine, ValueId weight, int64_t capacity)
     : machine_(&machine),
       packed_(&machine.weights.column_matrix(machine.graph, weight)),
       layout_(column_layout(packed_->type(), packed_->rows(), packed_->columns())),
       panel_kernel_(machine.matrix_kernels(weight).fast),
       kernels_(machine.kernels.columns(packed_->type())),
-      inputs_(place_inputs(panel_kernel_, packed_->columns(), offset, capacity)) {}
-
-bool ColumnMatrix::share_inputs(const ColumnMatrix& other) {
-  const bool is_same_form = inputs_.prepare == other.inputs_.prepare;
-  inputs_ = is_same_form ? other.inputs_ : inputs_;
-  return is_same_form;
-}
+      inputs_(place_inputs(panel_kernel_, packed_->columns(), capacity)) {}
 
 int64_t ColumnMatrix::scratch_bytes() {
   return product_scratch_bytes + bundle_bytes + band_sum_bytes;

@@ -16,19 +16,13 @@ class ColumnMatrix {
     int64_t count;
   };
 
-  // The most bands that `multiply_as_panels` takes.
-  static constexpr int64_t panel_task_bands = 4;
-
-  // Its inputs begin at `offset` in the shared scratch.
-  ColumnMatrix(Machine& machine, ValueId weight, int64_t offset, int64_t capacity);
+  // Its inputs, for `capacity` tokens, lie at the start of the shared scratch.
+  ColumnMatrix(Machine& machine, ValueId weight, int64_t capacity);
 
   const PackedMatrix& packed() const { return *packed_; }
   const PreparedInputs& inputs() const { return inputs_; }
   int64_t bands() const { return layout_.bands; }
   int64_t slices() const { return divide_rounding_up(packed_->columns(), slice_columns); }
-
-  // Reads the inputs that `other` has prepared, if they are of the same form.
-  bool share_inputs(const ColumnMatrix& other);
 
   // One token's product with one slice, skipping zeros.
   void multiply_slice(int64_t token, int64_t slice, Bands bands, float* sums, int thread) const;

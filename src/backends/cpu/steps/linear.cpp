@@ -2,6 +2,7 @@
 // the weights' kernels read, and then the threads share the bundles of all projections.
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "backends/cpu/steps/bound_matrix.hpp"
@@ -19,7 +20,11 @@ struct BoundProjection {
 class LinearStep final : public Step {
  public:
   LinearStep(Machine& machine, const Node& node, const ops::Linear& op)
-      : machine_(machine), input_(machine, op) {
+      : machine_(machine), input_(machine.workspace.buffer(op.input)) {
+    if (op.norm) {
+      norm_.emplace(machine, *op.norm);
+      machine.workspace.need_thread_scratch(input_.stride);
+    }
     for (size_t index = 0; index < op.projections.size(); ++index) {
       projections_.push_back(bind(op.projections[index], node.outputs[index]));
       bundle_count_ += projections_.back().matrix.packed().bundle_count();
@@ -28,7 +33,7 @@ class LinearStep final : public Step {
 
   void run(const Rows& rows) override {
     for_each_row(machine_.team, rows, [&](int64_t row, int thread) {
-      prepare(input_.row(row, thread), row - rows.first);
+      prepare(input_.row(row), row - rows.first, thread);
     });
     const int64_t groups = divide_rounding_up(rows.count, machine_.tuning.group_tokens);
     machine_.team.for_each(groups * bundle_count_, [&](int64_t task, int thread) {
@@ -76,17 +81,23 @@ class LinearStep final : public Step {
       return *known;
     }
     return forms_.emplace_back(
-        matrix.place_inputs(forms_.empty() ? 0 : forms_.back().end, input_.buffer().capacity));
+        matrix.place_inputs(forms_.empty() ? 0 : forms_.back().end, input_.capacity));
   }
 
-  void prepare(const float* row, int64_t token) const {
+  void prepare(const float* row, int64_t token, int thread) const {
+    if (norm_) {
+      auto* normalized = machine_.workspace.thread_scratch<float>(thread);
+      (*norm_)(row, input_.width, normalized);
+      row = normalized;
+    }
     for (const PreparedInputs& form : forms_) {
-      form.prepare(row, input_.buffer().width, form.token(machine_.workspace, token));
+      form.prepare(row, input_.width, form.token(machine_.workspace, token));
     }
   }
 
   Machine& machine_;
-  BoundInput input_;
+  Buffer input_;
+  std::optional<BoundNorm> norm_;
   std::vector<PreparedInputs> forms_;
   std::vector<BoundProjection> projections_;
   int64_t bundle_count_ = 0;
@@ -95,10 +106,7 @@ class LinearStep final : public Step {
 }  // namespace
 
 StepPointer make_step(Machine& machine, const Node& node, const ops::Linear& op) {
-  const auto can_skip = [&](const ops::Projection& projection) {
-    return can_skip_columns(machine.graph.values[projection.weight].type);
-  };
-  if (op.is_sparse && std::ranges::all_of(op.projections, can_skip)) {
+  if (op.is_sparse && can_skip_columns(machine.graph.values[op.projections.front().weight].type)) {
     return make_sparse_step(machine, node, op);
   }
   if (op.is_sparse) {
@@ -109,9 +117,7 @@ StepPointer make_step(Machine& machine, const Node& node, const ops::Linear& op)
 }
 
 StepPointer make_step(Machine& machine, const Node& node, const ops::MatMul& op) {
-  return make_step(
-      machine, node,
-      ops::Linear{.input = op.input, .projections = {{op.weight}}, .threshold = op.threshold});
+  return make_step(machine, node, ops::Linear{.input = op.input, .projections = {{op.weight}}});
 }
 
 }  // namespace burro::cpu

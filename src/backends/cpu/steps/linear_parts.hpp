@@ -1,27 +1,9 @@
 #pragma once
 
-#include <optional>
-
 #include "backends/cpu/steps/step.hpp"
 
-// What comes before and after the products of ops::Linear, however they are made.
+// What comes after the products of ops::Linear, however they are made.
 namespace burro::cpu {
-
-class BoundInput {
- public:
-  BoundInput(Machine& machine, const ops::Linear& op);
-
-  const Buffer& buffer() const { return buffer_; }
-
-  // After the norm and the threshold. It may lie in the thread's scratch.
-  const float* row(int64_t index, int thread) const;
-
- private:
-  const Workspace& workspace_;
-  Buffer buffer_;
-  std::optional<BoundNorm> norm_;
-  float threshold_;
-};
 
 class BoundEpilogue {
  public:
@@ -51,7 +33,7 @@ inline Epilogue for_panel(Epilogue parts, int64_t column, const float* sums, con
   return parts;
 }
 
-// For one whose weights all can_skip_columns.
+// For one that is marked sparse, and whose weight can_skip_columns.
 StepPointer make_sparse_step(Machine& machine, const Node& node, const ops::Linear& op);
 
 }  // namespace burro::cpu

@@ -108,6 +108,7 @@ StepPointer make_step(Machine& machine, const Node& node, const ops::SelectWante
 StepPointer make_step(Machine& machine, const Node& node, const ops::AdapterScale& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Training& op);
 StepPointer make_step(Machine& machine, const Node& node, const ops::Linear& op);
+StepPointer make_step(Machine& machine, const Node& node, const ops::Handover& op);
 
 // For an optional vector.
 inline const float* advanced(const float* vector, int64_t count) {

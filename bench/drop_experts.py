@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure speed against KL divergence for --sparsity or --drop-experts, beside the plain model."""
+"""Measure speed against KL divergence for --drop-experts, beside the plain model."""
 
 import argparse
 import json
@@ -14,7 +14,6 @@ def figures(command: list[str]) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
-    parser.add_argument("option", choices=["sparsity", "drop-experts"])
     parser.add_argument("shares", nargs="+")
     parser.add_argument("--text", help="for the divergence; without it, only speed is measured")
     parser.add_argument("--chunks", default="4")
@@ -23,7 +22,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     def command(name: str, share: str) -> list[str]:
-        return [arguments.burro, name, arguments.model, f"--{arguments.option}", share]
+        return [arguments.burro, name, arguments.model, "--drop-experts", share]
 
     best = {share: {"prefill": 0.0, "decode": 0.0} for share in ["0", *arguments.shares]}
     for _ in range(arguments.rounds):

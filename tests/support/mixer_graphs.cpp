@@ -1,4 +1,4 @@
-#include "mixer_graphs.hpp"
+#include "support/mixer_graphs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -30,6 +30,17 @@ class Mixers {
         .distance_biases = has_extras ? constant({6, 2 * 9 + 1}) : no_value,
         .sinks = has_extras ? constant({6}) : no_value,
     });
+  }
+
+  ValueId plain_attention(int64_t window, Reach reach) {
+    const CacheId cache = graph_.cache({1, 12, 10, window});
+    graph_.store_key_value({rows(12), rows(10), cache});
+    return graph_.attention({.queries = rows(2 * 12),
+                             .cache = cache,
+                             .scale = 0.4F,
+                             .reach = reach,
+                             .cap = 1.5F,
+                             .sinks = constant({2})});
   }
 
   ValueId latent() {
@@ -80,9 +91,10 @@ class Mixers {
                            no_value, constant({5, width, 19}), Activation::relu_squared});
   }
 
-  ValueId grouped_experts(Scoring scoring) {
-    const Routing routing = graph_.route(
-        {rows(12), 3, scoring == Scoring::sigmoid, scoring, constant({12}), constant({12}), 4, 2});
+  ValueId grouped_experts(Scoring scoring, int64_t groups) {
+    const Routing routing =
+        graph_.route({rows(12), 3, scoring == Scoring::sigmoid, scoring, constant({12}),
+                      constant({12}), groups, (groups + 1) / 2});
     return graph_.experts({input_, routing.choices, routing.shares, constant({12, 19, width}),
                            constant({12, 19, width}), constant({12, width, 19}),
                            Activation::clamped_silu, Activation::clamped_plus_one,
@@ -118,6 +130,8 @@ std::map<std::string, Graph> mixer_graphs(int64_t vocabulary) {
   add("window", &Mixers::attention, 70, false);
   add("window of one", &Mixers::attention, 1, false);
   add("long window with a cap, biases and sinks", &Mixers::attention, 270, true);
+  add("long window with a cap and sinks", &Mixers::plain_attention, 270, Reach::earlier);
+  add("chunks", &Mixers::plain_attention, 50, Reach::chunk);
   add("products by head", &Mixers::latent);
   add("convolution", &Mixers::convolution);
   add("gated scan", &Mixers::gated, HeadOrder::grouped, false);
@@ -126,8 +140,9 @@ std::map<std::string, Graph> mixer_graphs(int64_t vocabulary) {
   add("wkv scan", &Mixers::wkv);
   add("wkv scan without erasing", &Mixers::decaying_wkv);
   add("ungated experts", &Mixers::ungated_experts);
-  add("softmax experts", &Mixers::grouped_experts, Scoring::softmax);
-  add("sigmoid experts", &Mixers::grouped_experts, Scoring::sigmoid);
+  add("softmax experts", &Mixers::grouped_experts, Scoring::softmax, 4);
+  add("sigmoid experts", &Mixers::grouped_experts, Scoring::sigmoid, 4);
+  add("preferred experts", &Mixers::grouped_experts, Scoring::sigmoid, 1);
   return graphs;
 }
 

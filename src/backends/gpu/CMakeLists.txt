@@ -1,0 +1,1 @@
+burro_layer(gpu PUBLIC burro_graph burro_platform)

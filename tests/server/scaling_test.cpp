@@ -1,0 +1,136 @@
+#include <csignal>
+#include <filesystem>
+#include <future>
+#include <sstream>
+
+#include "base/hash.hpp"
+#include "base/text_file.hpp"
+#include "fixture.hpp"
+#include "support/byte_vocabulary.hpp"
+#include "support/tiny_model.hpp"
+
+namespace burro::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+// The ranks talk through shared memory, and mpirun itself only on loopback.
+Surroundings under_mpirun(int ranks) {
+  return {.variables = {"PATH=/usr/bin:/bin", "HOME=/tmp"},
+          .launcher = {"/usr/bin/mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to",
+                       "none", "--mca", "btl", "self,vader", "--mca", "pml", "ob1", "--mca",
+                       "oob_tcp_if_include", "lo", "--mca", "plm", "isolated", "-n",
+                       std::to_string(ranks)}};
+}
+
+std::vector<pid_t> children_of(pid_t parent) {
+  std::vector<pid_t> children;
+  for (const auto& thread :
+       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", parent))) {
+    std::istringstream list(read_text(thread.path() / "children"));
+    children.insert(children.end(), std::istream_iterator<pid_t>(list), {});
+  }
+  std::ranges::sort(children);
+  return children;
+}
+
+class Scaling : public WithServer {
+ protected:
+  Scaling() {
+    checkpoint = tiny_llama({.vocabulary = byte_vocabulary::size, .layers = 4, .experts = 4});
+    byte_vocabulary::add_to(checkpoint.settings);
+    model = save("model.gguf");
+  }
+
+  // Prompts that share their starts, so that pages are copied.
+  std::vector<Json> answer_many() {
+    std::vector<std::future<Json>> pending;
+    for (int index = 0; index < 6; ++index) {
+      const Json request{{"prompt", std::string(90 + 30 * index, 'x') + std::to_string(index)},
+                         {"max_tokens", 20},
+                         {"seed", index},
+                         {"n", 2},
+                         {"logprobs", 1},
+                         {"ignore_eos", true}};
+      pending.push_back(std::async(std::launch::async, [=, this] {
+        return post("/v1/completions", request).json().at("choices");
+      }));
+    }
+    std::vector<Json> answers;
+    for (std::future<Json>& answer : pending) {
+      answers.push_back(answer.get());
+    }
+    return answers;
+  }
+
+  std::string logits(const Arguments& flags, const Surroundings& surroundings = {}) const {
+    std::string tokens = "1";
+    for (int token = 2; token < 130; ++token) {
+      tokens += fmt::format(",{}", token);
+    }
+    const Outcome outcome =
+        run_burro(Arguments{"logits", model, "--tokens", tokens, "-o", path_of("out.npy")} + flags,
+                  "", surroundings);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    const MappedFile file(path_of("out.npy"));
+    return Hash().then(file.bytes()).hex();
+  }
+};
+
+TEST_F(Scaling, APipelineGivesTheBitsOfOneProcess) {
+  const std::string expected = logits({});
+  for (const int ranks : {1, 2, 3}) {
+    EXPECT_EQ(logits({"--pipeline"}, under_mpirun(ranks)), expected) << ranks;
+  }
+}
+
+TEST_F(Scaling, APipelineServesManyRequestsAsOneProcessDoes) {
+  start({model});
+  const std::vector<Json> expected = answer_many();
+  start_in(under_mpirun(3), {model, "--pipeline"});
+  EXPECT_EQ(answer_many(), expected);
+  EXPECT_EQ(answer_many(), expected);
+  ::kill(children_of(program->process()).front(), SIGTERM);
+  EXPECT_EQ(program->wait().status, 0);
+}
+
+TEST_F(Scaling, RanksWithDifferentModelsRefuse) {
+  checkpoint.tensors.at("blk.2.attn_q.weight") = random_weight("another", {64, 64});
+  const Arguments rest{"--pipeline", "-p", "4", "-n", "0"};
+  const Outcome outcome =
+      run_burro(Arguments{"bench", model} + rest +
+                    Arguments{":", "-n", "1", BURRO_PROGRAM, "bench", save("other.gguf")} + rest,
+                "", under_mpirun(1));
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.errors, HasSubstr("rank 1 has a different model"));
+  EXPECT_THAT(run_burro(Arguments{"bench", model} + rest), is_refusal(1, "mpirun"));
+}
+
+TEST_F(Scaling, AFrozenRankEndsItsRequestsWithAnError) {
+  start_in(under_mpirun(2), {model, "--pipeline"});
+  const std::vector<pid_t> ranks = children_of(program->process());
+  ASSERT_EQ(ranks.size(), 2);
+  ::kill(ranks.back(), SIGSTOP);
+  const Response response = post("/v1/completions", {{"prompt", "a"}});
+  EXPECT_GE(response.status, 400);
+  EXPECT_THAT(response.body, HasSubstr("rank 1 of the pipeline has not answered"));
+  ::kill(ranks.back(), SIGKILL);
+  EXPECT_NE(program->wait().status, 0);
+}
+
+TEST_F(Scaling, ASoftwareDeviceRunsOnlyWhenItIsNamed) {
+  const Arguments run{"run", model, "--raw", "a", "-n", "5", "--temp", "0", "-v"};
+  const Surroundings only_software{
+      .variables = {"CUDA_VISIBLE_DEVICES=", "VK_LOADER_DRIVERS_SELECT=lvp*"}};
+  const Outcome pasted = run_burro(run + Arguments{"-ngl", "99"}, "", only_software);
+  EXPECT_THAT(pasted.errors, HasSubstr("no GPU was found"));
+  const Outcome named =
+      run_burro(run + Arguments{"--device", "vulkan", "-ngl", "3"}, "", only_software);
+  EXPECT_THAT(named.errors, HasSubstr("3 of 5 layers are on llvmpipe"));
+  EXPECT_EQ(named.output, pasted.output);
+  EXPECT_THAT(run_burro(run + Arguments{"--device", "cuda"}, "", only_software).errors,
+              ::testing::ContainsRegex("burro: .*(CUDA|NVIDIA)"));
+}
+
+}  // namespace
+}  // namespace burro::testing
