@@ -38,9 +38,8 @@ def main() -> None:
             for _ in range(arguments.rounds)
         ]
         (one, alone), (many, shared) = (max(runs) for runs in zip(*rounds, strict=True))
-        print(
-            f"{phase}: {one:.1f} -> {many:.1f} tokens/s ({many / one:.2f}x); MiB {alone} -> {shared}"
-        )
+        speed = f"{one:.1f} -> {many:.1f} tokens/s ({many / one:.2f}x)"
+        print(f"{phase}: {speed}; MiB {alone} -> {shared}")
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ class SharedLibrary {
 
 // Declares a member that points to the function `name` of a SharedLibrary called `library`. A
 // header may have made the name a macro for one version of the function.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name that is being declared.
 #define BURRO_IMPORT(name) \
   decltype(&::name) name = library.find<decltype(&::name)>(BURRO_TEXT(name))
+// NOLINTEND(bugprone-macro-parentheses)
 #define BURRO_TEXT(name) #name

@@ -45,6 +45,7 @@ class Scaling : public WithServer {
   // Prompts that share their starts, so that pages are copied.
   std::vector<Json> answer_many() {
     std::vector<std::future<Json>> pending;
+    pending.reserve(6);
     for (int index = 0; index < 6; ++index) {
       const Json request{{"prompt", std::string(90 + 30 * index, 'x') + std::to_string(index)},
                          {"max_tokens", 20},
@@ -57,6 +58,7 @@ class Scaling : public WithServer {
       }));
     }
     std::vector<Json> answers;
+    answers.reserve(pending.size());
     for (std::future<Json>& answer : pending) {
       answers.push_back(answer.get());
     }

@@ -65,7 +65,8 @@ struct Driver {
     if (result != CUDA_SUCCESS) {
       const char* text = nullptr;
       cuGetErrorString(result, &text);
-      fail("CUDA failed while {}: {}", doing, text != nullptr ? text : "an unknown error");
+      fail("CUDA failed while {}: {} (error {})", doing, text != nullptr ? text : "no reason",
+           static_cast<int>(result));
     }
   }
 };

@@ -10,6 +10,7 @@
 
 #include "backends/gpu/kernel_list.hpp"
 
+// NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): GLSL sets these forms.
 #define CONSTANT static constexpr
 #define FUNCTION __device__ __forceinline__
 #define PARAMETERS(Type) const Type p = parameters<Type>();
@@ -109,6 +110,7 @@ struct mix_experts : Thread {
 };
 
 }  // namespace bodies
+// NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
 template <class Body>
 FUNCTION void run(const Arguments& arguments, float* scratch) {

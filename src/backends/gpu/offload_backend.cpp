@@ -14,8 +14,8 @@
 namespace burro::gpu {
 namespace {
 
-// For the driver, the desktop and the rounding of allocations.
-constexpr int64_t reserve_share = 12;
+// The rest is for the driver, the desktop and the rounding of allocations.
+constexpr double usable_share = 0.92;
 
 // A device's pages count against the host's budget too, where an integrated GPU has them.
 StateSizes with_share(StateSizes sizes, const Share& share) {
@@ -108,7 +108,7 @@ class OffloadBackend final : public Backend {
   // Whatever watches or trains a model reads the host's weights.
   Share share_of(const Graph& graph, const PlanOptions& options, int64_t most_layers) const {
     const int64_t free = device_.free_bytes();
-    const auto room = static_cast<int64_t>(room_share_ * (free - free / reserve_share));
+    const auto room = static_cast<int64_t>(room_share_ * usable_share * free);
     return choose_share(graph, options, options_, device_.traits(), room,
                         graph.is_for_training() ? 0 : most_layers);
   }

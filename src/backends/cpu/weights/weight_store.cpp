@@ -32,16 +32,15 @@ const PackedMatrix& WeightStore::matrix(const Graph& graph, ValueId weight, Valu
   if (up_weight != no_value) {
     parts.push_back(graph.constant(up_weight));
   }
-  return request({weight, up_weight, PackedMatrix::Order::panels}, std::move(parts));
+  return request({weight, up_weight, PackedMatrix::Order::panels}, parts);
 }
 
 const PackedMatrix& WeightStore::column_matrix(const Graph& graph, ValueId weight) {
   return request({weight, no_value, PackedMatrix::Order::columns}, {graph.constant(weight)});
 }
 
-const PackedMatrix& WeightStore::request(const Key& key, std::vector<Weight> parts) {
-  const auto entry =
-      matrices_.try_emplace(key, std::move(parts), std::get<PackedMatrix::Order>(key)).first;
+const PackedMatrix& WeightStore::request(const Key& key, const std::vector<Weight>& parts) {
+  const auto entry = matrices_.try_emplace(key, parts, std::get<PackedMatrix::Order>(key)).first;
   if (std::ranges::count(requests_, &entry->second) == 0) {
     requests_.push_back(&entry->second);
   }

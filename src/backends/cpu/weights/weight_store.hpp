@@ -40,7 +40,7 @@ class WeightStore {
  private:
   using Key = std::tuple<ValueId, ValueId, PackedMatrix::Order>;
 
-  const PackedMatrix& request(const Key& key, std::vector<Weight> parts);
+  const PackedMatrix& request(const Key& key, const std::vector<Weight>& parts);
   void repack_all(ThreadTeam& team) const;
   std::vector<Slab> slabs() const;
 
