@@ -105,7 +105,17 @@ TEST_P(PlanTest, AgreesWithTheReferenceOnOddShapes) {
 TEST_P(PlanTest, AFourBitCacheErrsInProportionToItsSteps) {
   for (const int64_t width : {64, 96}) {
     const Graph graph = llama_graph({.width = width, .layers = 1});
-    EXPECT_LT(error_of(graph, 300, nibble_cache), 20 * error_of(graph, 300, byte_cache)) << width;
+    const std::vector<Token> tokens = random_tokens("text", 300, vocabulary);
+    const auto expected = evaluate_reference(graph, tokens);
+    const auto total_error = [&](const PlanOptions& options) {
+      const FloatRows rows = run_sequence(*Compiled(GetParam(), graph, 2, options).plan, tokens);
+      double total = 0;
+      for (size_t row = 0; row < rows.size(); ++row) {
+        total += worst_error(std::span(&rows[row], 1), std::span(&expected[row], 1));
+      }
+      return total;
+    };
+    EXPECT_LT(total_error(nibble_cache), 20 * total_error(byte_cache)) << width;
   }
 }
 
