@@ -107,16 +107,15 @@ class DecoderPlan final : public Plan {
     int64_t offset = 0;
     for (const TextPorts::Cache& cache : ports_.caches) {
       inputs[cache.input] = Array(cache.type, cache.shape_for(padding + step.start));
-      transfer(Way::from_pages, {cache, offset, step, inputs[cache.input].view(), padding}, 0,
-               step.start);
+      carry(Way::from_pages, {cache, offset, step, inputs[cache.input].view(), padding}, 0,
+            step.start);
       offset += cache.position_bytes * page_tokens;
     }
     const std::span<const ArrayView> outputs = run_on(network_, inputs);
     offset = 0;
     for (const TextPorts::Cache& cache : ports_.caches) {
       check_shape(outputs[cache.output], cache.shape_for(padding + end));
-      transfer(Way::to_pages, {cache, offset, step, outputs[cache.output], padding}, step.start,
-               end);
+      carry(Way::to_pages, {cache, offset, step, outputs[cache.output], padding}, step.start, end);
       offset += cache.position_bytes * page_tokens;
     }
     return outputs.front();
@@ -130,7 +129,7 @@ class DecoderPlan final : public Plan {
     int64_t padding;
   };
 
-  void transfer(Way way, const Transfer& transfer, int64_t first, int64_t end) {
+  void carry(Way way, const Transfer& transfer, int64_t first, int64_t end) {
     const auto& [cache, page_offset, step, array, padding] = transfer;
     const int axis = cache.position_axis;
     while (first < end) {
