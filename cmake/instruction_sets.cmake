@@ -30,7 +30,8 @@ function(burro_kernels target name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS
        ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../src/${folder}/*.cpp)
   add_library(${target} OBJECT ${sources})
-  target_compile_options(${target} PRIVATE -O3 -fno-math-errno -fno-strict-aliasing ${flags})
+  target_compile_options(${target} PRIVATE -O3 -fno-math-errno -fno-strict-aliasing ${flags}
+                         ${kernel_flags_${name}})
   target_compile_definitions(${target} PRIVATE BURRO_ISA=${name}
                              BURRO_VECTORS_HEADER="${folder}/vectors/${vectors}.hpp"
                              BURRO_DOT_HEADER="${folder}/dots/${dot}.hpp")
