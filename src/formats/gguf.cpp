@@ -1,12 +1,14 @@
 #include "formats/gguf.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <optional>
 #include <set>
 #include <string>
 
 #include "base/error.hpp"
+#include "base/letters.hpp"
 #include "formats/gguf_reader.hpp"
 
 namespace burro {
@@ -21,6 +23,10 @@ constexpr std::string_view tensor_count_key = "split.tensors.count";
 constexpr std::string_view part_suffix_pattern = "-#####-of-#####.gguf";
 constexpr size_t part_digits = 5;
 
+// Only at the start, since "MTP" within a name is a model that has such a head.
+constexpr auto companion_prefixes =
+    std::to_array<std::string_view>({"mtp-", "dflash-", "dspark-", "eagle3-", "imatrix"});
+
 bool is_named_as_part(const fs::path& path) {
   const std::string name = path.filename().string();
   const auto matches = [](unsigned char wanted, unsigned char found) {
@@ -29,6 +35,12 @@ bool is_named_as_part(const fs::path& path) {
   return name.size() >= part_suffix_pattern.size() &&
          std::equal(part_suffix_pattern.rbegin(), part_suffix_pattern.rend(), name.rbegin(),
                     matches);
+}
+
+std::string stem_of(const fs::path& path) {
+  const std::string name = path.filename().string();
+  return is_named_as_part(path) ? name.substr(0, name.size() - part_suffix_pattern.size())
+                                : path.stem().string();
 }
 
 // The path of part `number`, from 0, beside `part`.
@@ -105,6 +117,14 @@ Checkpoint open_gguf(const fs::path& path, CheckpointParts parts) {
                    : open_one(reader, path, parts);
 }
 
+bool is_gguf_companion(std::string_view stem) {
+  const std::string name = in_lower_case(std::string(stem));
+  const auto starts_it = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  return name.find("mmproj") != std::string::npos ||
+         std::ranges::any_of(companion_prefixes, starts_it) || stem.ends_with("-LoRA") ||
+         stem.ends_with("-vocab");
+}
+
 std::vector<fs::path> find_gguf_models(const fs::path& folder) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
@@ -114,7 +134,7 @@ std::vector<fs::path> find_gguf_models(const fs::path& folder) {
   std::set<fs::path> models;
   for (const fs::path& path : entries) {
     const std::string name = path.filename().string();
-    const bool is_model = !name.starts_with('.') && name.find("mmproj") == std::string::npos;
+    const bool is_model = !name.starts_with('.') && !is_gguf_companion(stem_of(path));
     if (path.extension() == ".gguf" && is_model) {
       models.insert(is_named_as_part(path) ? sibling(path, 0) : path);
     }

@@ -13,6 +13,8 @@ namespace burro::gguf {
 namespace {
 
 constexpr int64_t max_alignment = int64_t{1} << 30;
+constexpr int64_t alignment_step = 8;
+constexpr size_t max_key_bytes = 65535;  // the format's own limit
 
 // Says what a file that lacks the magic is instead.
 [[noreturn]] void reject_other_file(const MappedFile& file) {
@@ -80,7 +82,10 @@ void Reader::read_magic_and_version() {
 }
 
 void Reader::read_setting() {
-  std::string key = read_name();
+  std::string key = read_name(max_key_bytes);
+  if (key.empty()) {
+    reject("a setting has no name");
+  }
   if (settings_.lookup(key) != nullptr) {
     reject(fmt::format("it sets \"{}\" twice", key));
   }
@@ -94,9 +99,12 @@ void Reader::read_setting() {
 
 void Reader::read_alignment() {
   alignment_ = settings_.find<int64_t>(alignment_key).value_or(default_alignment);
-  if (alignment_ > max_alignment || alignment_ < 1 || !std::has_single_bit<uint64_t>(alignment_)) {
-    reject(fmt::format("{} is {}, not a power of two up to {}", alignment_key, alignment_,
-                       max_alignment));
+  // The specification allows the first, and ggml the second.
+  const bool is_allowed =
+      alignment_ % alignment_step == 0 || std::has_single_bit<uint64_t>(alignment_);
+  if (alignment_ > max_alignment || alignment_ < 1 || !is_allowed) {
+    reject(fmt::format("{} is {}, not a multiple of {} or a power of two, up to {}", alignment_key,
+                       alignment_, alignment_step, max_alignment));
   }
 }
 
@@ -169,7 +177,7 @@ std::vector<Element> Reader::read_elements(ValueType type, uint64_t count) {
 }
 
 TensorClaim Reader::read_tensor_claim() {
-  std::string name = read_name();
+  std::string name = read_name(max_name_bytes);
   const auto dimensions = read<uint32_t>();
   if (dimensions > max_dimensions) {
     reject(fmt::format("tensor {} has {} dimensions", name, dimensions));
@@ -189,9 +197,9 @@ TensorClaim Reader::read_tensor_claim() {
   return {std::move(name), *type, std::move(shape), offset};
 }
 
-std::string Reader::read_name() {
+std::string Reader::read_name(size_t most_bytes) {
   const std::string_view name = read_string();
-  check_name(name, file_->path());
+  check_name(name, file_->path(), most_bytes);
   return std::string(name);
 }
 

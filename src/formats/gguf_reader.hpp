@@ -40,7 +40,7 @@ class Reader {
   std::vector<Element> read_elements(ValueType type, uint64_t count);
   TensorClaim read_tensor_claim();
 
-  std::string read_name();
+  std::string read_name(size_t most_bytes);
   std::string_view read_string();
   std::string_view take(uint64_t bytes);
   template <class T>

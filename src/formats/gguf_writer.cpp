@@ -17,6 +17,13 @@ using Tensors = std::vector<std::pair<std::string, Weight>>;
 
 constexpr int64_t bytes_per_step = int64_t{4} << 20;
 
+// The specification says 64, but ggml keeps one of them for a closing zero.
+constexpr size_t max_tensor_name_bytes = 63;
+
+// A file with quantized tensors must state which version of the block formats they have.
+constexpr const char* quantization_version_key = "general.quantization_version";
+constexpr int64_t quantization_version = 2;
+
 // Metadata holds lists of booleans and of bytes as integers, so the key decides.
 std::optional<ValueType> narrow_element_type(std::string_view key) {
   if (key.ends_with(".attention.sliding_window_pattern") ||
@@ -60,6 +67,9 @@ class Header {
     if (!type_id || shape.size() > gguf::max_dimensions) {
       fail("tensor {} is {} {}, which GGUF cannot hold", name, traits(weight.type()).name,
            to_string(shape));
+    }
+    if (name.size() > max_tensor_name_bytes) {
+      fail("the name of tensor {} is longer than GGUF's {} bytes", name, max_tensor_name_bytes);
     }
     put(name);
     put<uint32_t>(shape.size());
@@ -109,7 +119,7 @@ class Header {
     if (std::all_of(list.begin(), list.end(), fits)) {
       put_list<int32_t>(ValueType::i32, list);
     } else {
-      put_list<int64_t>(ValueType::i64, list);
+      put_list<int64_t>(std::ranges::min(list) < 0 ? ValueType::i64 : ValueType::u64, list);
     }
   }
 
@@ -120,17 +130,12 @@ bool is_portable(const Metadata::Entry& entry) {
   return entry.first != gguf::alignment_key && !entry.first.starts_with("split.");
 }
 
-Header make_header(const Metadata& settings, const Tensors& tensors) {
-  const std::vector<Metadata::Entry>& entries = settings.entries();
-  Header header;
-  header.put(gguf::newest_version);
-  header.put<uint64_t>(tensors.size());
-  header.put<uint64_t>(std::count_if(entries.begin(), entries.end(), is_portable));
-  for (const Metadata::Entry& entry : entries) {
-    if (is_portable(entry)) {
-      header.put_setting(entry);
-    }
-  }
+bool has_blocks(const Tensors& tensors) {
+  return std::ranges::any_of(
+      tensors, [](const auto& tensor) { return traits(tensor.second.type()).block_elements > 1; });
+}
+
+void put_tensors(const Tensors& tensors, Header& header) {
   std::set<std::string_view> names;
   int64_t offset = 0;
   for (const auto& [name, weight] : tensors) {
@@ -140,6 +145,26 @@ Header make_header(const Metadata& settings, const Tensors& tensors) {
     header.put_tensor(name, weight, offset);
     offset += round_up(weight.bytes(), gguf::default_alignment);
   }
+}
+
+Header make_header(const Metadata& settings, const Tensors& tensors) {
+  const std::vector<Metadata::Entry>& entries = settings.entries();
+  const bool adds_version =
+      settings.lookup(quantization_version_key) == nullptr && has_blocks(tensors);
+  Header header;
+  header.put(gguf::newest_version);
+  header.put<uint64_t>(tensors.size());
+  header.put<uint64_t>(std::count_if(entries.begin(), entries.end(), is_portable) +
+                       (adds_version ? 1 : 0));
+  for (const Metadata::Entry& entry : entries) {
+    if (is_portable(entry)) {
+      header.put_setting(entry);
+    }
+  }
+  if (adds_version) {
+    header.put_setting({quantization_version_key, quantization_version});
+  }
+  put_tensors(tensors, header);
   return header;
 }
 

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text_file.hpp"
+#include "base/units.hpp"
 #include "formats/json.hpp"
 #include "formats/tensor_table.hpp"
 #include "tensor/unaligned.hpp"
@@ -21,6 +22,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr uint64_t max_header_bytes = 100'000'000;  // the format's own limit
 constexpr size_t max_dimensions = 32;
+constexpr const char* notes_key = "__metadata__";
 
 // The JSON that follows its own length at the start of the file.
 std::string_view header_of(const MappedFile& file) {
@@ -63,7 +65,7 @@ TensorClaim read_claim(const fs::path& path, const std::string& name, const Json
   const auto type_name = dtype.get<std::string>();
   check_name(type_name, path);
   const std::optional<ElementType> type = find_element_type(type_name);
-  if (!type || traits(*type).block_elements > 1) {
+  if (!type || traits(*type).name != type_name || traits(*type).block_elements > 1) {
     fail(
         "{}: tensor {} has the unsupported type {}; use the F32, F16 or BF16 model, or a GGUF file",
         path.string(), name, type_name);
@@ -81,27 +83,74 @@ TensorClaim read_claim(const fs::path& path, const std::string& name, const Json
   return claim;
 }
 
+bool is_map_of_strings(const Json& value) {
+  return value.is_object() &&
+         std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string));
+}
+
+// The format allows no padding. `claims` are known to fit and not to overlap.
+void check_no_gaps(const fs::path& path, const std::vector<TensorClaim>& claims,
+                   int64_t data_bytes) {
+  for (const TensorClaim& claim : claims) {
+    data_bytes -= byte_size(claim.type, element_count(claim.shape));
+  }
+  if (data_bytes != 0) {
+    fail("{} is corrupt: no tensor accounts for {} of it; download it again", path.string(),
+         format_bytes(data_bytes));
+  }
+}
+
+// With the widest elements first, every tensor is aligned although nothing is padded.
+std::vector<std::pair<std::string, Weight>> in_aligned_order(
+    const std::map<std::string, Weight, std::less<>>& tensors) {
+  std::vector<std::pair<std::string, Weight>> ordered(tensors.begin(), tensors.end());
+  std::stable_sort(ordered.begin(), ordered.end(), [](const auto& one, const auto& other) {
+    return traits(one.second.type()).block_bytes > traits(other.second.type()).block_bytes;
+  });
+  return ordered;
+}
+
 // Judged by the name alone, since a Hugging Face cache links every file to another folder.
 bool stays_inside(const fs::path& name) {
   return !name.empty() && name.is_relative() &&
          std::find(name.begin(), name.end(), "..") == name.end();
 }
 
-std::set<fs::path> list_shards(const fs::path& index_path, const Json& weight_map) {
-  const auto is_string = std::mem_fn(&Json::is_string);
-  if (!weight_map.is_object() || !std::all_of(weight_map.begin(), weight_map.end(), is_string)) {
+// The shard of each tensor.
+std::map<std::string, fs::path> read_homes(const fs::path& index_path) {
+  const Json index = read_json(index_path);
+  const Json& weight_map = member(index, "weight_map");
+  if (!is_map_of_strings(weight_map)) {
     fail("{} lacks a weight_map from tensor names to file names", index_path.string());
   }
-  std::set<fs::path> shards;
-  for (const Json& value : weight_map) {
-    const auto name = value.get<std::string>();
+  std::map<std::string, fs::path> homes;
+  for (const auto& entry : weight_map.items()) {
+    const auto name = entry.value().get<std::string>();
+    check_name(entry.key(), index_path);
     check_name(name, index_path);
     if (!stays_inside(name)) {
       fail("{} names the shard \"{}\", which is not inside its folder", index_path.string(), name);
     }
-    shards.insert(index_path.parent_path() / name);
+    homes.emplace(entry.key(), index_path.parent_path() / name);
   }
-  return shards;
+  return homes;
+}
+
+// Of a tensor that several shards hold, the index says which one counts.
+void add_shard(const fs::path& shard, const std::map<std::string, fs::path>& homes,
+               Checkpoint& checkpoint) {
+  std::error_code ignored;
+  if (!fs::exists(shard, ignored)) {
+    fail("the shard {} is missing; download it into that folder", shard.string());
+  }
+  Checkpoint part{};
+  read_safetensors(shard, part);
+  for (auto& [name, weight] : part.tensors) {
+    const auto home = homes.find(name);
+    if (!checkpoint.tensors.contains(name) || (home != homes.end() && home->second == shard)) {
+      checkpoint.tensors.insert_or_assign(name, std::move(weight));
+    }
+  }
 }
 
 }  // namespace
@@ -113,20 +162,27 @@ void read_safetensors(const fs::path& path, Checkpoint& checkpoint) {
   if (!header.is_object()) {
     fail("{} is corrupt: its header is not a JSON object", path.string());
   }
+  if (const Json& notes = member(header, notes_key);
+      !notes.is_null() && !is_map_of_strings(notes)) {
+    fail("{} is corrupt: its {} holds something other than strings", path.string(), notes_key);
+  }
   std::vector<TensorClaim> claims;
   for (const auto& entry : header.items()) {
-    if (entry.key() != "__metadata__") {
+    if (entry.key() != notes_key) {
       claims.push_back(read_claim(path, entry.key(), entry.value()));
     }
   }
-  add_tensors(file, sizeof(uint64_t) + text.size(), claims, checkpoint);
+  const auto data_start = static_cast<int64_t>(sizeof(uint64_t) + text.size());
+  add_tensors(file, data_start, claims, checkpoint);
+  check_no_gaps(path, claims, std::ssize(file->bytes()) - data_start);
 }
 
 void write_safetensors(const fs::path& path,
                        const std::map<std::string, Weight, std::less<>>& tensors) {
-  Json header{{"__metadata__", {{"format", "pt"}}}};
+  const auto ordered = in_aligned_order(tensors);
+  Json header{{notes_key, {{"format", "pt"}}}};
   int64_t offset = 0;
-  for (const auto& [name, weight] : tensors) {
+  for (const auto& [name, weight] : ordered) {
     header[name] = {{"dtype", traits(weight.type()).name},
                     {"shape", weight.shape()},
                     {"data_offsets", {offset, offset + weight.bytes()}}};
@@ -138,27 +194,24 @@ void write_safetensors(const fs::path& path,
   file.write(bytes_of(uint64_t{text.size()}));
   file.write(text);
   std::vector<std::byte> scratch;
-  for (const auto& [name, weight] : tensors) {
+  for (const auto& [name, weight] : ordered) {
     file.write(weight.read_rows(0, weight.rows(), scratch));
   }
   file.commit();
 }
 
 void read_safetensors_shards(const fs::path& index_path, Checkpoint& checkpoint) {
-  const Json index = read_json(index_path);
-  const Json& weight_map = member(index, "weight_map");
-  for (const fs::path& shard : list_shards(index_path, weight_map)) {
-    std::error_code ignored;
-    if (!fs::exists(shard, ignored)) {
-      fail("the shard {} is missing; download it into that folder", shard.string());
+  const std::map<std::string, fs::path> homes = read_homes(index_path);
+  std::set<fs::path> shards;
+  for (const auto& [name, shard] : homes) {
+    if (shards.insert(shard).second) {
+      add_shard(shard, homes, checkpoint);
     }
-    read_safetensors(shard, checkpoint);
   }
-  for (const auto& entry : weight_map.items()) {
-    if (!checkpoint.tensors.contains(entry.key())) {
-      check_name(entry.key(), index_path);
+  for (const auto& [name, shard] : homes) {
+    if (!checkpoint.tensors.contains(name)) {
       fail("{} lists tensor {} in {}, but it is not there; download the model again",
-           index_path.string(), entry.key(), entry.value().get<std::string>());
+           index_path.string(), name, shard.filename().string());
     }
   }
 }

@@ -25,10 +25,11 @@ struct TensorClaim {
 };
 
 // Fails unless `name`, which comes from `file`, is short and printable enough for a message.
-void check_name(std::string_view name, const std::filesystem::path& file);
+void check_name(std::string_view name, const std::filesystem::path& file,
+                size_t most_bytes = max_name_bytes);
 
 // Adds a file's tensors, whose data starts at byte `data_start`. Fails if a name is taken, or if
-// the tensors do not all fit into the file.
+// the tensors overlap or do not all fit into the file.
 void add_tensors(const std::shared_ptr<const MappedFile>& file, int64_t data_start,
                  const std::vector<TensorClaim>& claims, Checkpoint& checkpoint);
 

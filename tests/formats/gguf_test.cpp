@@ -105,6 +105,28 @@ TEST_F(Gguf, FindsTensorsInBothVersionsAtAnyAlignment) {
   }
 }
 
+TEST_F(Gguf, TakesAnyMultipleOfEightAsItsAlignment) {
+  const Checkpoint checkpoint = open({{setting("general.alignment", type_id::u32, 24)},
+                                      {tensor("a", {1}), tensor("b", {1}, 0, 24)},
+                                      bytes_of(1.0F, std::string(20, '\0'), 2.0F),
+                                      3,
+                                      24});
+  EXPECT_THAT(checkpoint.tensors.at("b").to_floats(), ElementsAre(2));
+}
+
+TEST_F(Gguf, TakesKeysAsLongAsTheFormatAllows) {
+  const std::string key(65535, 'k');
+  EXPECT_TRUE(open({{setting(key, type_id::boolean, true)}}).settings.get<bool>(key));
+  expect_refusal({{setting(key + "k", type_id::boolean, true)}}, "65535 bytes");
+}
+
+TEST_F(Gguf, TakesEmptyTensorsAndAFileWithNeitherTensorsNorPadding) {
+  const Checkpoint checkpoint =
+      open({{}, {tensor("a", {1}), tensor("none", {0, 3})}, bytes_of(1.0F)});
+  EXPECT_EQ(checkpoint.tensors.at("none").shape(), (Shape{3, 0}));
+  EXPECT_TRUE(open({.alignment = 1}).tensors.empty());
+}
+
 TEST_F(Gguf, SaysWhatOtherFilesAre) {
   expect_refusal(GgufSample{.version = 1}, "GGUF v1");
   expect_refusal(GgufSample{.version = 4}, "GGUF v4");
@@ -154,7 +176,8 @@ TEST_F(Gguf, RefusesImpossibleSettings) {
   expect_refusal({{setting("a\n", type_id::boolean, true)}}, "unprintable");
   expect_refusal({{flag, flag}}, "twice");
   expect_refusal({{setting("general.alignment", type_id::u32, 0)}}, "power of two");
-  expect_refusal({{setting("general.alignment", type_id::u32, 48)}}, "power of two");
+  expect_refusal({{setting("general.alignment", type_id::u32, 12)}}, "multiple of 8");
+  expect_refusal({{setting("", type_id::boolean, true)}}, "no name");
 }
 
 TEST_F(Gguf, RefusesImpossibleTensors) {
@@ -168,6 +191,8 @@ TEST_F(Gguf, RefusesImpossibleTensors) {
   expect_refusal({{}, {tensor("w", {1}, 0, 4)}, data}, "not aligned");
   expect_refusal({{}, {tensor("w", {17})}, data}, "truncated: the last 4 B");
   expect_refusal({{}, {tensor("v", {16}), tensor("w", {16})}, data}, "overlap");
+  expect_refusal({{}, {tensor("u", {1}, 0, 32), tensor("v", {1}), tensor("w", {1})}, data},
+                 "overlap");
   expect_refusal({{}, {tensor("w", {1}), tensor("w", {1}, 0, 32)}, data}, "second tensor named w");
 }
 
@@ -198,7 +223,10 @@ TEST_F(Gguf, RefusesSplitFilesThatDoNotBelongTogether) {
 
 TEST_F(Gguf, AFolderStandsForItsOnlyModel) {
   const fs::path model = folder.write("a.gguf", GgufSample().bytes());
-  folder.write("mmproj-a.gguf", "");
+  for (const char* companion :
+       {"mmproj-a", "a-MMPROJ", "mtp-a", "a-F16-LoRA", "imatrix", "a-vocab-00001-of-00002"}) {
+    folder.write(fmt::format("{}.gguf", companion), "");
+  }
   folder.write("config.json", "{}");
   EXPECT_EQ(open_checkpoint(folder.path()).path, model);
   folder.write("b.gguf", "");

@@ -63,6 +63,36 @@ TEST_F(HuggingFace, JoinsShardsOnceAllAreRight) {
   EXPECT_THAT(checkpoint.tensors.at("b").to_floats(), ElementsAre(2));
 }
 
+TEST_F(HuggingFace, TheIndexDecidesBetweenTwoCopiesOfATensor) {
+  const auto shard = [](const char* own, float value) {
+    const std::string header = fmt::format(
+        R"({{"both": {{"dtype": "F32", "shape": [], "data_offsets": [0, 4]}},
+             "{}": {{"dtype": "F32", "shape": [0], "data_offsets": [4, 4]}}}})",
+        own);
+    return bytes_of(with_length(header), value);
+  };
+  folder.write("1", shard("a", 1));
+  folder.write("2", shard("b", 2));
+  for (const int home : {1, 2}) {
+    write_index(fmt::format(R"({{"a": "1", "b": "2", "both": "{}"}})", home));
+    EXPECT_THAT(open_checkpoint(folder.path()).tensors.at("both").to_floats(), ElementsAre(home));
+  }
+}
+
+TEST_F(HuggingFace, RefusesBytesThatBelongToNoTensor) {
+  folder.write("model.safetensors", safetensors_sample("a", 1) + "tail");
+  expect_refusal("no tensor accounts for 4 B");
+  expect_refusal_of_tensor(R"("dtype": "F16", "shape": [1], "data_offsets": [2, 4])",
+                           "no tensor accounts for 2 B");
+}
+
+TEST_F(HuggingFace, NotesAreStringsOrAbsent) {
+  folder.write("model.safetensors", with_length(R"({"__metadata__": null})"));
+  EXPECT_TRUE(open_checkpoint(folder.path()).tensors.empty());
+  folder.write("model.safetensors", with_length(R"({"__metadata__": {"step": 1}})"));
+  expect_refusal("__metadata__");
+}
+
 TEST_F(HuggingFace, ShardsMayNotLeaveTheFolder) {
   const TemporaryFolder other;
   const std::filesystem::path outside = other.write("1.safetensors", safetensors_sample("a", 1));
@@ -97,6 +127,8 @@ TEST_F(HuggingFace, SettingsNeedNeitherWeightsNorConfig) {
 TEST_F(HuggingFace, RefusesImpossibleTensors) {
   expect_refusal_of_tensor(R"("dtype": "F8_E5M2", "shape": [4], "data_offsets": [0, 4])",
                            "unsupported type F8_E5M2");
+  expect_refusal_of_tensor(R"("dtype": "f32", "shape": [1], "data_offsets": [0, 4])",
+                           "unsupported type f32");
   expect_refusal_of_tensor(R"("dtype": "F32", "shape": [-1], "data_offsets": [0, 4])",
                            "tensor w lacks a valid");
   expect_refusal_of_tensor(R"("dtype": "F32", "shape": [2], "data_offsets": [0, 4])",

@@ -6,6 +6,7 @@
 #include "formats/checkpoint.hpp"
 #include "formats/gguf_writer.hpp"
 #include "formats/npy.hpp"
+#include "formats/safetensors.hpp"
 #include "support/errors.hpp"
 #include "support/sample_files.hpp"
 #include "support/temporary_folder.hpp"
@@ -31,6 +32,7 @@ TEST_F(Writers, GgufHasTheTypesThatLlamaCppDemands) {
   settings.set("epsilon", 1e-5);
   settings.set("flag", true);
   settings.set("kinds", std::vector<int64_t>{3});
+  settings.set("seeds", std::vector<int64_t>{int64_t{1} << 40});
   settings.set("scores", std::vector{0.5});
   settings.set("tokens", std::vector<std::string>{"a"});
   settings.set("general.alignment", int64_t{64});
@@ -47,6 +49,7 @@ TEST_F(Writers, GgufHasTheTypesThatLlamaCppDemands) {
           setting("epsilon", type_id::f32, 1e-5F),
           setting("flag", type_id::boolean, true),
           setting("kinds", type_id::array, type_id::i32, one, 3),
+          setting("seeds", type_id::array, type_id::u64, one, one << 40),
           setting("scores", type_id::array, type_id::f32, one, 0.5F),
           setting("tokens", type_id::array, type_id::string, one, with_length("a")),
       },
@@ -76,6 +79,36 @@ TEST_F(Writers, GgufKnowsListsOfBooleansAndBytesByTheirKeys) {
               uint16_t{200}),
   }};
   EXPECT_EQ(read_bytes(path), expected.bytes());
+}
+
+TEST_F(Writers, GgufWithQuantizedTensorsStatesTheirVersion) {
+  const Weight block =
+      Weight::from_bytes("w", ElementType::q8_0, {1, 32}, std::vector<std::byte>(34));
+  write_gguf(path, {}, {{"w", block}}, ignore_progress);
+  const Metadata settings = open_checkpoint(path).settings;
+  EXPECT_EQ(settings.get<int64_t>("general.quantization_version"), 2);
+  write_gguf(path, settings, {{"w", block}}, ignore_progress);
+  EXPECT_EQ(open_checkpoint(path).settings.entries(), settings.entries());
+  EXPECT_EQ(file_size(path), gguf_file_bytes({}, {{"w", block}}));
+}
+
+TEST_F(Writers, GgufHasOnlyNamesThatGgmlCanRead) {
+  const std::string name(63, 'n');
+  write_gguf(path, {}, {{name, pair}}, ignore_progress);
+  EXPECT_TRUE(open_checkpoint(path).tensors.contains(name));
+  const auto write_longer = [&] { write_gguf(path, {}, {{name + "n", pair}}, ignore_progress); };
+  EXPECT_THAT(write_longer, fails_with("63 bytes"));
+}
+
+TEST_F(Writers, SafetensorsAlignsEveryTensorWithoutPadding) {
+  const Weight flag = Weight::from_bytes("flag", ElementType::boolean, {1}, {std::byte{1}});
+  write_safetensors(path, {{"flag", flag}, {"pair", pair}});
+  const std::string data = bytes_of(1.0F, 2.0F, true);
+  EXPECT_TRUE(read_bytes(path).ends_with(data));
+  EXPECT_EQ((file_size(path) - data.size()) % 8, 0);
+  Checkpoint checkpoint{};
+  read_safetensors(path, checkpoint);
+  EXPECT_EQ(checkpoint.tensors.at("pair").to_floats(), pair.to_floats());
 }
 
 TEST_F(Writers, GgufStreamsALargeTensorInSteps) {
