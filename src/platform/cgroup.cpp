@@ -85,20 +85,23 @@ std::vector<Mount> find_mounts(const fs::path& root, int version, std::string_vi
     const bool matches =
         version == 2 ? type == "cgroup2" : type == "cgroup" && is_listed(controller, fields.back());
     if (matches) {
-      const fs::path folder = unescaped(fields[folder_field]);
-      mounts.push_back({unescaped(fields[top_field]), root / folder.relative_path()});
+      const fs::path folder = root / fs::path(unescaped(fields[folder_field])).relative_path();
+      // A later mount in the same place hides the earlier one.
+      std::erase_if(mounts, [&](const Mount& earlier) { return earlier.folder == folder; });
+      mounts.push_back({unescaped(fields[top_field]), folder});
     }
   }
   return mounts;
 }
 
-// A group that lies outside the mount, as seen from another namespace, leaves only the top.
+// None if the group lies outside the mount.
 std::vector<fs::path> folders_down_to(const fs::path& group, const Mount& mount) {
+  const fs::path steps = group.lexically_relative(mount.top_group);
+  if (steps.empty() || *steps.begin() == "..") {
+    return {};
+  }
   std::vector<fs::path> folders{mount.folder};
-  for (const fs::path& step : group.lexically_relative(mount.top_group)) {
-    if (step == "." || step == "..") {
-      break;
-    }
+  for (const fs::path& step : steps == "." ? fs::path() : steps) {
     folders.push_back(folders.back() / step);
   }
   return folders;
@@ -106,12 +109,17 @@ std::vector<fs::path> folders_down_to(const fs::path& group, const Mount& mount)
 
 Hierarchy find_hierarchy(const fs::path& root, std::string_view controller) {
   const Membership membership = find_membership(root, controller);
+  const std::vector<Mount> mounts = find_mounts(root, membership.version, controller);
   Hierarchy hierarchy{membership.version, {}};
-  for (const Mount& mount : find_mounts(root, membership.version, controller)) {
+  for (const Mount& mount : mounts) {
     std::vector<fs::path> folders = folders_down_to(membership.group, mount);
     if (folders.size() > hierarchy.folders.size()) {
       hierarchy.folders = std::move(folders);
     }
+  }
+  // A group that no mount shows, as seen from another namespace, leaves only the top.
+  if (hierarchy.folders.empty() && !mounts.empty()) {
+    hierarchy.folders = {mounts.front().folder};
   }
   return hierarchy;
 }
@@ -147,8 +155,11 @@ std::optional<int64_t> memory_limit_of(const fs::path& folder, int version) {
 int64_t unreclaimable_bytes_of(const fs::path& folder, int version) {
   const std::string prefix = version == 2 ? "" : "total_";
   const fs::path usage = folder / (version == 2 ? "memory.current" : "memory.usage_in_bytes");
-  const int64_t cache = read_entry(folder / "memory.stat", prefix + "active_file").value_or(0) +
-                        read_entry(folder / "memory.stat", prefix + "inactive_file").value_or(0);
+  int64_t cache = 0;
+  // Only version 2 tells of the last, which is the kernel's cache of names and inodes.
+  for (const char* kind : {"active_file", "inactive_file", "slab_reclaimable"}) {
+    cache += read_entry(folder / "memory.stat", prefix + kind).value_or(0);
+  }
   return std::max<int64_t>(read_number(usage).value_or(0) - cache, 0);
 }
 

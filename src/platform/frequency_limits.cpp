@@ -58,6 +58,17 @@ std::string lowered_limit(const fs::path& policy, const std::string& original, d
   return std::to_string(std::min(limit, std::max(lowest, wanted)));
 }
 
+// The limit's file then shows the kernel's passing cap. Written back, that would stay for good.
+bool is_capped_for_heat(const fs::path& root) {
+  const auto is_capping = [](const fs::path& device) {
+    const std::string type = read_word(device / "type");
+    return (type == "Processor" || type.find("cpufreq") != std::string::npos) &&
+           read_value(device / "cur_state", 1, INT32_MAX).has_value();
+  };
+  return std::ranges::any_of(kernel_files::list(root / "sys/class/thermal", "cooling_device"),
+                             is_capping);
+}
+
 }  // namespace
 
 std::vector<fs::path> frequency_policies(const fs::path& root) {
@@ -65,7 +76,8 @@ std::vector<fs::path> frequency_policies(const fs::path& root) {
 }
 
 FrequencyLimits::FrequencyLimits(const fs::path& root)
-    : policies_(frequency_policies(fs::absolute(root))),
+    : root_(fs::absolute(root)),
+      policies_(frequency_policies(root_)),
       journal_(journal_folder(root) / journal_name) {
   if (policies_.empty()) {
     fail("this machine has no cpufreq");
@@ -96,6 +108,9 @@ void FrequencyLimits::set(double share) {
     return;
   }
   if (share_ >= 1) {
+    if (is_capped_for_heat(root_)) {
+      return;
+    }
     remember();
   }
   share_ = share;

@@ -27,6 +27,7 @@ class FrequencyLimits {
   ~FrequencyLimits();
 
   // To this share of the highest frequency, and never above the machine's own limit. 1 restores.
+  // It does not begin while the kernel itself lowers the frequency for heat.
   void set(double share);
 
  private:
@@ -39,6 +40,7 @@ class FrequencyLimits {
   void remember();
   void restore();
 
+  std::filesystem::path root_;
   std::vector<std::filesystem::path> policies_;
   std::filesystem::path journal_;
   std::optional<FileDescriptor> lock_;

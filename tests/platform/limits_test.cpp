@@ -112,6 +112,33 @@ TEST_F(Limits, StaysInsideTheMountWhenItsGroupIsOutsideTheNamespace) {
   EXPECT_EQ(threads(), 3);
 }
 
+TEST_F(Limits, PassesOverTheMountOfAnotherGroup) {
+  root.write("proc/self/cgroup", "0::/box\n");
+  root.write("proc/self/mountinfo",
+             "30 22 0:26 /other /watched rw - cgroup2 cgroup2 rw\n"
+             "31 22 0:26 /box /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n");
+  root.write("watched/cpu.max", "100000 100000\n");
+  set("cpu.max", "300000 100000");
+  EXPECT_EQ(threads(), 3);
+}
+
+TEST_F(Limits, GoesByTheMountThatLiesOnTop) {
+  root.write("proc/self/cgroup", "0::/box/job\n");
+  root.write("proc/self/mountinfo",
+             "30 22 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
+             "31 30 0:26 /box /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n");
+  set("job/cpu.max", "300000 100000");
+  EXPECT_EQ(threads(), 3);
+}
+
+TEST_F(Limits, BudgetCountsTheKernelsCacheOfNamesAsFree) {
+  join_version_2("/");
+  set("memory.max", mib(1000));
+  set("memory.current", mib(900));
+  set("memory.stat", "slab_reclaimable " + mib(700) + "\nslab_unreclaimable " + mib(50));
+  EXPECT_EQ(budget().bytes, 800 * mebibyte);
+}
+
 TEST_F(Limits, IgnoresFilesThatMakeNoSense) {
   join_version_2("/");
   set("cpu.max", "100000 0");

@@ -83,6 +83,27 @@ TEST(Sensors, AskOnlyTheProcessorsMonitors) {
   EXPECT_EQ(all[0].trip, 100);
 }
 
+TEST(Sensors, PreferTheRealTemperatureToTheOneForTheFans) {
+  const SensorTree tree;
+  tree.remove("sys/class/thermal");
+  tree.fill("sys/class/hwmon/hwmon0", {{"name", "k10temp"},
+                                       {"temp1_label", "Tctl"},
+                                       {"temp1_input", "87000"},
+                                       {"temp2_label", "Tdie"},
+                                       {"temp2_input", "60000"}});
+  EXPECT_EQ(read_temperatures(tree.root()).at(0).degrees, 60);
+}
+
+TEST(Sensors, WorkOutTheChargeOfABatteryThatGivesNoPercentage) {
+  const SensorTree tree;
+  const std::string battery = "sys/class/power_supply/BAT0";
+  tree.remove(battery + "/capacity");
+  tree.fill(battery, {{"charge_now", "4100000"}, {"charge_full", "4000000"}});
+  EXPECT_EQ(read_power_supply(tree.root()).percent, 100);
+  tree.fill(battery, {{"energy_now", "10000000"}, {"energy_full", "40000000"}});
+  EXPECT_EQ(read_power_supply(tree.root()).percent, 25);
+}
+
 TEST(EnergyMeter, FollowsAWrapAndCountsEachPackageOnce) {
   const SensorTree tree;
   for (const char* zone : {"intel-rapl:0:0", "intel-rapl-mmio:0", "intel-rapl:1"}) {
@@ -142,6 +163,34 @@ TEST(LoadMeter, CountsProgramsThatWaitWhenNoCpuIsFree) {
   tree.set("proc/stat",
            fmt::format("cpu0 {} 0 0 5\ncpu1 0 0 0 5\nprocs_running 3", ::sysconf(_SC_CLK_TCK)));
   EXPECT_EQ(meter.take(1).other_cpus, 2);
+}
+
+TEST(LoadMeter, TakesACpuThatWaitsForTheDiskAsFree) {
+  const SensorTree tree;
+  tree.set("proc/stat", "cpu0 0 0 0 5 0\ncpu1 0 0 0 5 0");
+  LoadMeter meter(tree.root(), {0, 1});
+  meter.take(0);
+  tree.set("proc/stat", fmt::format("cpu0 {0} 0 0 5 0\ncpu1 0 0 0 5 {0}\nprocs_running 3",
+                                    100 * ::sysconf(_SC_CLK_TCK)));
+  EXPECT_THAT(meter.take(100).other_cpus, Optional(DoubleNear(1, 0.01)));
+}
+
+TEST(FrequencyLimits, DoNotTakeTheKernelsCapForTheMachinesOwnLimit) {
+  const SensorTree tree;
+  const std::string cooler = "sys/class/thermal/cooling_device0";
+  tree.fill("sys/class/thermal/cooling_device1", {{"type", "Fan"}, {"cur_state", "1"}});
+  FrequencyLimits limits(tree.root());
+  for (const char* type : {"Processor", "cpufreq-cpu0"}) {
+    tree.fill(cooler, {{"type", type}, {"cur_state", "2"}});
+    tree.set(SensorTree::limit, "2400000");
+    limits.set(0.5);
+    tree.fill(cooler, {{"cur_state", "0"}});
+    tree.set(SensorTree::limit, "3900000");
+    limits.set(0.5);
+    EXPECT_EQ(tree.get(SensorTree::limit), "2000000");
+    limits.set(1);
+    EXPECT_EQ(tree.get(SensorTree::limit), "3900000");
+  }
 }
 
 TEST(FrequencyLimits, LowerNeverRaiseAndRestore) {

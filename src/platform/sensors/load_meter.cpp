@@ -84,8 +84,8 @@ LoadMeter::Totals LoadMeter::read_totals() const {
   return totals;
 }
 
-// Lines read "cpu3 USER NICE SYSTEM IDLE ...", in ticks. Programs under `nice` have offered to
-// wait, so they count only if this one is among them.
+// Lines read "cpu3 USER NICE SYSTEM IDLE IOWAIT ...", in ticks. Programs under `nice` have offered
+// to wait, so they count only if this one is among them.
 void LoadMeter::add_busy_seconds(Totals& totals) const {
   constexpr std::string_view label = "cpu";
   const double tick = 1.0 / static_cast<double>(::sysconf(_SC_CLK_TCK));
@@ -103,6 +103,9 @@ void LoadMeter::add_busy_seconds(Totals& totals) const {
     if (!(fields >> cpu >> user >> niced >> system >> idle)) {
       totals.busy_seconds.reset();
       return;
+    }
+    if (double waiting_for_disk = 0; fields >> waiting_for_disk) {
+      idle += waiting_for_disk;
     }
     if (cpus_.empty() || std::ranges::binary_search(cpus_, cpu)) {
       const double busy = user + system + (is_niced ? niced : 0);

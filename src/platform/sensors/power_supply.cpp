@@ -45,14 +45,29 @@ std::optional<double> read_watts(const fs::path& folder) {
   return amperes && volts ? std::optional(*amperes * *volts) : std::nullopt;
 }
 
+// A driver gives only what its hardware measures, which may be energy or charge alone.
+std::optional<double> read_percent(const fs::path& folder) {
+  if (const auto percent = read_value(folder / "capacity", 0, full_percent)) {
+    return static_cast<double>(*percent);
+  }
+  for (const std::string quantity : {"energy", "charge"}) {
+    const auto now = read_value(folder / (quantity + "_now"), 0, most_micro_units);
+    const auto full = read_value(folder / (quantity + "_full"), 1, most_micro_units);
+    if (now && full) {
+      return static_cast<double>(full_percent * std::min(*now, *full)) / static_cast<double>(*full);
+    }
+  }
+  return std::nullopt;
+}
+
 void add_battery(const fs::path& folder, Supplies& supplies) {
   const std::string status = read_word(folder / "status");
   supplies.any_battery = true;
   supplies.any_charging |= status == "Charging";
   supplies.any_discharging |= status == "Discharging";
   supplies.any_resting |= status == "Full" || status == "Not charging";
-  if (const auto percent = read_value(folder / "capacity", 0, full_percent)) {
-    supplies.percents.push_back(static_cast<double>(*percent));
+  if (const auto percent = read_percent(folder)) {
+    supplies.percents.push_back(*percent);
   }
   if (const auto watts = status == "Discharging" ? read_watts(folder) : std::nullopt) {
     supplies.watts = supplies.watts.value_or(0) + *watts;

@@ -55,12 +55,15 @@ void add_zone(const fs::path& zone, std::vector<Temperature>& all) {
 }
 
 // The first channel is the package's, and the others are single cores'. Old processors have none.
+// On some of AMD's the first is raised to drive the fans, and the real one follows as "Tdie".
 void add_monitor(const fs::path& monitor, std::vector<Temperature>& all) {
   const std::string name = read_word(monitor / "name");
   if (std::ranges::count(processor_monitors, name) == 0) {
     return;
   }
-  for (const std::string channel : {"temp1", "temp2"}) {
+  const bool has_offset = read_word(monitor / "temp2_label") == "Tdie";
+  for (const std::string channel :
+       {has_offset ? "temp2" : "temp1", has_offset ? "temp1" : "temp2"}) {
     const auto degrees = read_degrees(monitor / (channel + "_input"), lowest_reading);
     if (degrees && read_value(monitor / (channel + "_fault"), 0, 1) != 1) {
       all.push_back({name, *degrees, read_degrees(monitor / (channel + "_crit"), lowest_trip)});
