@@ -29,8 +29,9 @@ struct DotDefaults {
 
   static constexpr int step_columns = quad_columns;
   static constexpr int run_columns = smaller(Layout.group_columns, chunk_columns);
+  static constexpr bool adds_apart = false;  // if so, `accumulate` is `multiply` and then `add`
   static constexpr bool pairs_tokens = false;
-  static constexpr bool folds_scales = false;
+  static constexpr bool opens_to_words = false;  // see word_tile.hpp
 
   static constexpr int opened_tile_tokens = integer_accumulators / panel_vectors;
   static constexpr int streamed_tile_tokens = opened_tile_tokens - 1;  // unpacking needs registers

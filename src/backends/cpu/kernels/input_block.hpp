@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include "backends/cpu/kernels/dot.hpp"
 #include "backends/cpu/kernels/math.hpp"
 
@@ -15,6 +17,10 @@ struct InputBlock {
   int16_t group_sums[Layout.groups];  // if the groups have offsets
   float scale;
 
+  // For word_tile.hpp: the sum of each even column times the next.
+  struct Absent {};
+  [[no_unique_address]] std::conditional_t<Dot<Layout>::opens_to_words, int32_t, Absent> crossed;
+
   const auto* chunk(int index) const { return values + index * chunk_columns; }
 };
 
@@ -29,6 +35,14 @@ ALWAYS_INLINE void sum_by_quad_column(const int32_t* numbers, int32_t factor,
     total += load<Quad>(numbers + index);
   }
   store(sums, total * factor);
+}
+
+ALWAYS_INLINE int32_t crossed_sum(const int32_t* numbers, int count) {
+  int32_t sum = 0;
+  for (int index = 0; index < count; index += 2) {
+    sum += numbers[index] * numbers[index + 1];
+  }
+  return sum;
 }
 
 template <PanelLayout Layout>
@@ -48,6 +62,9 @@ void quantize_block(const float* floats, InputBlock<Layout>& block) {
     for (int column = 0; column < quad_columns; ++column) {
       block.values[quad + Product::input_position(column)] = rounded[quad + column];
     }
+  }
+  if constexpr (Product::opens_to_words) {
+    block.crossed = crossed_sum(rounded, Layout.block_columns);
   }
   int32_t sums[quad_columns];
   for (int run = 0; Product::has_start && run < block.runs; ++run) {

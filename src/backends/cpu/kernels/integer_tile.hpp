@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/cpu/kernels/row_factors.hpp"
 #include "backends/cpu/kernels/run_sums.hpp"
 
 // Quantized panels times 8-bit inputs: one template for every layout and count of tokens. Sums are
@@ -27,8 +28,6 @@ class IntegerTile {
           add_chunk(panels[panel], 0, inputs, totals);
           add_block(panels[panel], inputs, totals, &sums[panel]);
         }
-      } else if constexpr (Product::folds_scales && !Block::is_streamed) {
-        multiply_folded_block(panels, inputs, &sums[0]);
       } else {
         multiply_long_blocks<Panels>(panels, inputs, sums, prefetch_bytes);
       }
@@ -40,18 +39,19 @@ class IntegerTile {
   template <class Block>
   ALWAYS_INLINE static void add_block(const Block& block, Inputs inputs, const Sums& totals,
                                       float* sums) {
+    const RowFactors<Layout> factors(block);
     UNROLLED
     for (int token = 0; token < Tokens; ++token) {
       const Floats input_scale = broadcast(inputs[token].scale);
+      Floats results[panel_vectors];
       UNROLLED
       for (int vector = 0; vector < panel_vectors; ++vector) {
-        Floats result = to_floats(totals[token][vector]) * block.scales(vector);
-        if constexpr (Layout.has_offsets) {
-          result = multiply_add(offset_total(block, inputs[token], vector), block.offsets(vector),
-                                result);
-        }
+        results[vector] = factors.apply(totals[token][vector], inputs[token], vector);
+      }
+      UNROLLED
+      for (int vector = 0; vector < panel_vectors; ++vector) {
         float* sum = sums + token * panel_rows + vector * lanes;
-        store(sum, multiply_add(result, input_scale, load_floats(sum)));
+        store(sum, multiply_add(results[vector], input_scale, load_floats(sum)));
       }
     }
   }
@@ -86,22 +86,6 @@ class IntegerTile {
     for (int panel = 0; panel < Panels; ++panel) {
       add_block(panels[panel], inputs, totals[panel], &sums[panel]);
     }
-  }
-
-  // The scales are in the codes, so the totals never leave the registers.
-  template <class Block>
-  ALWAYS_INLINE static void multiply_folded_block(Strided<const Block> panel, Inputs inputs,
-                                                  float* sums) {
-    Sums totals = {};
-    ROLLED
-    for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
-      prefetch_share<1>(panel, inputs, chunk, 0);
-      UNROLLED
-      for (int step = 0; step < chunk_columns / Product::step_columns; ++step) {
-        RunSums<Layout, Tokens>::add_step(panel[0], chunk, step, inputs, totals);
-      }
-    }
-    add_block(panel[0], inputs, totals, sums);
   }
 
   template <class Block>
@@ -145,22 +129,6 @@ class IntegerTile {
         prefetch(&items[item], ahead + part * part_bytes + line);
       }
     }
-  }
-
-  // The sum over the block's groups of offset times inputs.
-  template <class Block>
-  ALWAYS_INLINE static Floats offset_total(const Block& block, const InputBlock<Layout>& input,
-                                           int vector) {
-    if constexpr (Layout.groups == 1) {
-      return to_floats(broadcast(int32_t{input.group_sums[0]}));
-    }
-    Ints total{};
-    UNROLLED
-    for (int pair = 0; pair < Layout.groups / 2; ++pair) {
-      total = Product::add_offsets(total, block.offset_operand(pair, vector),
-                                   input.group_sums + 2 * pair);
-    }
-    return to_floats(total);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/kernels/float_matrix.hpp"
 #include "backends/cpu/kernels/integer_tile.hpp"
+#include "backends/cpu/kernels/word_tile.hpp"
 
 // The kernels for one layout of quantized weights.
 namespace burro::cpu::BURRO_ISA {
@@ -33,9 +34,12 @@ class QuantizedMatrix {
  private:
   using Input = InputBlock<Layout>;
   using Packed = PackedBlock<Layout, Codes>;
-  using Open = OpenBlock<Layout>;
 
-  static constexpr int opened_tile_tokens = Dot<Layout>::opened_tile_tokens;
+  static constexpr bool has_words = Dot<Layout>::opens_to_words;
+  using Open = std::conditional_t<has_words, WordBlock<Layout>, OpenBlock<Layout>>;
+
+  static constexpr int opened_tile_tokens =
+      has_words ? word_tile_tokens : Dot<Layout>::opened_tile_tokens;
   static constexpr int streamed_tile_tokens = Dot<Layout>::streamed_tile_tokens;
   static constexpr int64_t slice_blocks = product_scratch_bytes / sizeof(Open);
   static_assert(slice_blocks > 0);
@@ -91,11 +95,21 @@ class QuantizedMatrix {
           for (; fetched < (token + Tokens) * share; fetched += line_bytes) {
             prefetch(packed, next + fetched);
           }
-          IntegerTile<Layout, Tokens>::template multiply<1>(
-              Strided<const Open>{opened, 0},
-              {&inputs_of(product)[token] + first_block, product.input_stride}, block_count,
-              {&sums_of(product)[panel] + token * panel_rows, 0});
+          multiply_tile<Tokens>(opened,
+                                {&inputs_of(product)[token] + first_block, product.input_stride},
+                                block_count, &sums_of(product)[panel] + token * panel_rows);
         });
+  }
+
+  template <int Tokens>
+  ALWAYS_INLINE static void multiply_tile(const Open* opened, Strided<const Input> inputs,
+                                          int64_t block_count, float* sums) {
+    if constexpr (has_words) {
+      WordTile<Layout, Tokens>::multiply(opened, inputs, block_count, sums);
+    } else {
+      IntegerTile<Layout, Tokens>::template multiply<1>(Strided<const Open>{opened, 0}, inputs,
+                                                        block_count, {sums, 0});
+    }
   }
 
   static void expand_group(const Packed& block, int group, int vector, float* floats) {

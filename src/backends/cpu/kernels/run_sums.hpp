@@ -11,7 +11,7 @@ class RunSums {
  public:
   using Product = Dot<Layout>;
   using Inputs = Strided<const InputBlock<Layout>>;
-  using Sums = typename Product::Sum[Tokens][panel_vectors];
+  using Sum = typename Product::Sum;
 
   static constexpr int chunk_runs = chunk_columns / Product::run_columns;
 
@@ -25,58 +25,66 @@ class RunSums {
     }
   }
 
-  ALWAYS_INLINE typename Product::Sum at(int token, int vector) const {
-    return sums_[token][vector];
-  }
-
-  template <class Block>
-  ALWAYS_INLINE static void add_step(const Block& block, int chunk, int step, Inputs inputs,
-                                     Sums& sums) {
-    take_step(block, chunk, step, inputs, sums,
-              [&](int token, int vector, Ints codes, auto values)
-                  INLINED { return Product::accumulate(sums[token][vector], codes, values); });
-  }
+  ALWAYS_INLINE Sum at(int token, int vector) const { return sums_[token][vector]; }
 
  private:
+  using TokenSums = Sum[panel_vectors];
+
   static constexpr int run_steps = Product::run_columns / Product::step_columns;
   static constexpr int token_pairs = (Tokens + 1) / 2;
 
   template <class Block>
   ALWAYS_INLINE void sum_in_steps(const Block& block, int chunk, int run, Inputs inputs) {
-    const auto begin = [&]([[maybe_unused]] int token, int /*vector*/, Ints codes,
-                           auto values) INLINED {
-      if constexpr (Product::has_start) {
-        const Ints start = broadcast(inputs[token].run_starts[chunk * chunk_runs + run]);
-        return Product::accumulate(start, codes, values);
-      }
-      return Product::multiply(codes, values);
-    };
-    take_step(block, chunk, run * run_steps, inputs, sums_, begin);
     UNROLLED
-    for (int step = 1; step < run_steps; ++step) {
-      add_step(block, chunk, run * run_steps + step, inputs, sums_);
+    for (int done = 0; done < run_steps; ++done) {
+      const int step = run * run_steps + done;
+      Ints codes[panel_vectors];
+      UNROLLED
+      for (int vector = 0; vector < panel_vectors; ++vector) {
+        codes[vector] = block.step_codes(chunk, step, vector);
+        keep_in_register(codes[vector]);
+      }
+      UNROLLED
+      for (int token = 0; token < Tokens; ++token) {
+        if (done == 0) {
+          start(inputs[token], chunk * chunk_runs + run, sums_[token]);
+        }
+        add_step(codes, Product::step_inputs(inputs[token].chunk(chunk), step),
+                 done == 0 && !Product::has_start, sums_[token]);
+      }
     }
   }
 
-  // Sets each sum to `next(token, vector, codes, inputs)`.
-  template <class Block, class Next>
-  ALWAYS_INLINE static void take_step(const Block& block, int chunk, int step, Inputs inputs,
-                                      Sums& sums, const Next& next) {
-    Ints codes[panel_vectors];
+  ALWAYS_INLINE static void start(const InputBlock<Layout>& input, int run, TokenSums& sums) {
+    UNROLLED
+    for (Sum& sum : sums) {
+      if constexpr (Product::has_start) {
+        sum = broadcast(input.run_starts[run]);
+      } else {
+        sum = Sum{};
+      }
+    }
+  }
+
+  // Where adding is an instruction of its own, a token's products come before their sums. Zen 3
+  // then spreads them over its units better, and is about 5% faster.
+  ALWAYS_INLINE static void add_step(const Ints (&codes)[panel_vectors], auto values, bool is_first,
+                                     TokenSums& sums) {
+    Sum results[panel_vectors];
     UNROLLED
     for (int vector = 0; vector < panel_vectors; ++vector) {
-      codes[vector] = block.step_codes(chunk, step, vector);
-      keep_in_register(codes[vector]);
+      results[vector] = is_first || Product::adds_apart
+                            ? Product::multiply(codes[vector], values)
+                            : Product::accumulate(sums[vector], codes[vector], values);
+      keep_in_register(results[vector]);
     }
     UNROLLED
-    for (int token = 0; token < Tokens; ++token) {
-      const auto values = Product::step_inputs(inputs[token].chunk(chunk), step);
-      UNROLLED
-      for (int vector = 0; vector < panel_vectors; ++vector) {
-        typename Product::Sum sum = next(token, vector, codes[vector], values);
-        keep_in_register(sum);
-        sums[token][vector] = sum;
+    for (int vector = 0; vector < panel_vectors; ++vector) {
+      if constexpr (Product::adds_apart) {
+        results[vector] = is_first ? results[vector] : Product::add(sums[vector], results[vector]);
+        keep_in_register(results[vector]);
       }
+      sums[vector] = results[vector];
     }
   }
 
@@ -113,7 +121,7 @@ class RunSums {
     }
   }
 
-  Sums sums_;
+  TokenSums sums_[Tokens];
 };
 
 }  // namespace burro::cpu::BURRO_ISA

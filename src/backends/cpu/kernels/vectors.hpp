@@ -28,6 +28,8 @@ constexpr int panel_vectors = panel_rows / lanes;
 
 constexpr int float_mantissa_bits = 23;
 
+using Words = int16_t __attribute__((vector_size(sizeof(Ints))));
+
 struct Half {
   uint16_t bits;
 };
@@ -94,6 +96,14 @@ ALWAYS_INLINE Ints look_up_words(const Word* table, const uint8_t* indices) {
     return Ints{table[indices[Lanes]]...};
   }
   (std::make_integer_sequence<int, lanes>());
+}
+
+// Copies the low 16 bits of each lane into its high ones.
+ALWAYS_INLINE Ints repeat_low_words(Ints values) {
+  return [=]<int... Places>(std::integer_sequence<int, Places...>) INLINED {
+    return Ints(__builtin_shufflevector(Words(values), Words(values), (Places / 2 * 2)...));
+  }
+  (std::make_integer_sequence<int, 2 * lanes>());
 }
 
 constexpr int32_t each_byte(unsigned byte) {

@@ -116,11 +116,6 @@ class OpenBlock {
     if constexpr (Dot<Layout>::pairs_tokens) {
       return packed.square_codes(chunk, step, vector);
     }
-    if constexpr (Dot<Layout>::folds_scales) {
-      const int column = chunk * chunk_columns + step * Dot<Layout>::step_columns;
-      return Dot<Layout>::folded(packed.step_codes(chunk, step, vector),
-                                 packed.group_scales(column / Layout.group_columns, vector));
-    }
     return packed.step_codes(chunk, step, vector);
   }
 

@@ -21,8 +21,7 @@ BoundMatrix::BoundMatrix(Machine& machine, ValueId weight, ValueId up_weight)
 }
 
 PreparedInputs BoundMatrix::place_inputs(int64_t offset, int64_t capacity) const {
-  const int64_t stride = padded_stride(kernel_.input_bytes(packed_->columns()));
-  const PreparedInputs inputs{kernel_.prepare, offset, stride, offset + capacity * stride};
+  const auto inputs = PreparedInputs::place(kernel_, packed_->columns(), offset, capacity);
   machine_->workspace.need_shared_scratch(inputs.end);
   return inputs;
 }

@@ -14,6 +14,13 @@ struct PreparedInputs {
   int64_t stride;
   int64_t end;
 
+  // For `capacity` tokens, from `offset` on.
+  static PreparedInputs place(const ProductKernel& kernel, int64_t columns, int64_t offset,
+                              int64_t capacity) {
+    const int64_t stride = padded_stride(kernel.input_bytes(columns));
+    return {kernel.prepare, offset, stride, offset + capacity * stride};
+  }
+
   std::byte* token(const Workspace& workspace, int64_t index) const {
     return workspace.shared_scratch() + offset + index * stride;
   }

@@ -10,11 +10,6 @@ constexpr int64_t widest_panel_bytes = panel_bytes(ElementType::f32, slice_colum
 constexpr int64_t bundle_bytes = bundle_panels * widest_panel_bytes;
 constexpr int64_t band_sum_bytes = most_group_tokens * band_rows * sizeof(float);
 
-PreparedInputs place_inputs(const ProductKernel& kernel, int64_t columns, int64_t capacity) {
-  const int64_t stride = padded_stride(kernel.input_bytes(columns));
-  return {kernel.prepare, 0, stride, capacity * stride};
-}
-
 }  // namespace
 
 ColumnMatrix::ColumnMatrix(Machine& machine, ValueId weight, int64_t capacity)
@@ -23,7 +18,7 @@ ColumnMatrix::ColumnMatrix(Machine& machine, ValueId weight, int64_t capacity)
       layout_(column_layout(packed_->type(), packed_->rows(), packed_->columns())),
       panel_kernel_(machine.matrix_kernels(weight).fast),
       kernels_(machine.kernels.columns(packed_->type())),
-      inputs_(place_inputs(panel_kernel_, packed_->columns(), capacity)) {}
+      inputs_(PreparedInputs::place(panel_kernel_, packed_->columns(), 0, capacity)) {}
 
 int64_t ColumnMatrix::scratch_bytes() {
   return product_scratch_bytes + bundle_bytes + band_sum_bytes;

@@ -55,4 +55,10 @@ class ExpertGroups {
   std::vector<Group> groups_;
 };
 
+// Whether the gate and up matrices are packed as one. A limit needs each one's sums apart.
+inline bool joins_gate_with_up(const Graph& graph, const ops::Experts& op) {
+  return op.up != no_value && op.limit == 0 &&
+         graph.values[op.gate].type == graph.values[op.up].type;
+}
+
 }  // namespace burro::cpu

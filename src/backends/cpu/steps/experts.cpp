@@ -43,8 +43,7 @@ class ExpertsStep final : public Step {
     machine.workspace.need_thread_scratch(shares_scale_inputs_ ? input_.stride : 0);
     if (op.up == no_value) {
       add_inward({machine, op.gate}, {.bias = gate_bias, .activation = op.activation});
-    } else if (limit_ == 0 &&
-               machine.graph.values[op.gate].type == machine.graph.values[op.up].type) {
+    } else if (joins_gate_with_up(machine.graph, op)) {
       add_inward({machine, op.gate, op.up}, {.bias = gate_bias,
                                              .activation = op.activation,
                                              .up_bias = up_bias,

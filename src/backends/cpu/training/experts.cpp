@@ -36,8 +36,7 @@ class InwardPass {
         op_(op),
         inputs_(machine, group_tokens, input.width) {
     // Packed as the forward step has them, so that they are in memory once.
-    const bool is_joined = op.up != no_value && op.limit == 0 &&
-                           machine.graph.values[op.gate].type == machine.graph.values[op.up].type;
+    const bool is_joined = joins_gate_with_up(machine.graph, op);
     const PackedMatrix& gate =
         machine.weights.matrix(machine.graph, op.gate, is_joined ? op.up : no_value);
     add_factor({machine, op.gate, gate}, op.gate_bias, op.activation);

@@ -12,6 +12,7 @@ namespace burro::cpu::BURRO_ISA {
 template <PanelLayout Layout>
 struct ByteDot : UnsignedCodesDot<Layout> {
   static constexpr int run_columns = columns_within_16_bits(Layout, 2);
+  static constexpr bool adds_apart = true;
 
   // The instruction saturates the sum of two products.
   static constexpr bool is_exact = 2 * Layout.highest_code * largest_input <= INT16_MAX;
@@ -23,11 +24,12 @@ struct ByteDot : UnsignedCodesDot<Layout> {
   }
 
   static Ints multiply(Ints codes, Ints inputs) { return dot_byte_pairs(codes, inputs); }
+  static Ints add(Ints sum, Ints product) { return add_shorts(sum, product); }
   static Ints accumulate(Ints sum, Ints codes, Ints inputs) {
-    return add_shorts(sum, multiply(codes, inputs));
+    return add(sum, multiply(codes, inputs));
   }
 
-  static Ints scale_operand(Ints scales) { return (scales & 0xFFFF) | scales << 16; }
+  static Ints scale_operand(Ints scales) { return repeat_low_words(scales); }
   static Ints scaled(Ints run, Ints scale) { return dot_short_pairs(run, scale); }
   static Ints unscaled(Ints run) { return scaled(run, scale_operand(broadcast(1))); }
 };
@@ -38,25 +40,21 @@ template <PanelLayout Layout>
 struct ShortDot : UnsignedCodesDot<Layout> {
   using Input = int16_t;
   static constexpr int step_columns = 2;
+  static constexpr bool adds_apart = true;
 
   // A centred code times its group's scale fits in 16 bits, and then a whole block is one run.
-  static constexpr bool folds_scales = Layout.groups > 1;
-
-  static Ints folded(Ints codes, Ints scales) {
-    using Pairs [[gnu::vector_size(sizeof(Ints))]] = int16_t;
-    const auto centred = Pairs(codes) - int16_t{Layout.zero_code};
-    return Ints(centred * Pairs(ByteDot<Layout>::scale_operand(scales)));
-  }
+  static constexpr bool opens_to_words = Layout.groups > 1;
 
   static constexpr int input_position(int column) { return column % 2 * 2 + column / 2; }
 
   static Ints step_codes(Ints quad, int part) {
-    using Pairs [[gnu::vector_size(sizeof(Ints))]] = uint16_t;
-    return part == 0 ? quad & 0x00FF00FF : Ints(Pairs(quad) >> 8);
+    using UnsignedWords [[gnu::vector_size(sizeof(Ints))]] = uint16_t;
+    return part == 0 ? quad & 0x00FF00FF : Ints(UnsignedWords(quad) >> 8);
   }
   static Ints multiply(Ints codes, Ints inputs) { return dot_short_pairs(codes, inputs); }
+  static Ints add(Ints sum, Ints product) { return sum + product; }
   static Ints accumulate(Ints sum, Ints codes, Ints inputs) {
-    return sum + multiply(codes, inputs);
+    return add(sum, multiply(codes, inputs));
   }
 };
 

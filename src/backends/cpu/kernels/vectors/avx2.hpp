@@ -37,8 +37,13 @@ inline void store_halves(void* destination, Floats values) {
 }
 
 inline Floats load_bfloats(const void* source) {
-  const __m256i bits = _mm256_cvtepu16_epi32(_mm_loadu_si128(static_cast<const __m128i*>(source)));
-  return Floats(_mm256_slli_epi32(bits, 16));
+  // One shuffle, where widening and shifting would take two of the units that the products need.
+  constexpr char zero = -1;
+  const __m256i places =
+      _mm256_setr_epi8(zero, zero, 0, 1, zero, zero, 2, 3, zero, zero, 4, 5, zero, zero, 6, 7, zero,
+                       zero, 8, 9, zero, zero, 10, 11, zero, zero, 12, 13, zero, zero, 14, 15);
+  const __m128i numbers = _mm_loadu_si128(static_cast<const __m128i*>(source));
+  return Floats(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(numbers), places));
 }
 
 // Signed bytes, widened.
