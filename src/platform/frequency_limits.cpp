@@ -16,6 +16,10 @@
 #include "base/error.hpp"
 #include "platform/kernel_files.hpp"
 
+#if defined(__APPLE__)
+extern char** environ;
+#endif
+
 namespace burro {
 namespace {
 
@@ -124,8 +128,11 @@ void FrequencyLimits::set(double share) {
 // its own session, so that Ctrl-C does not reach it, and it shares the lock.
 void FrequencyLimits::start_helper() {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+  if (::pipe(ends.data()) != 0) {
     fail("cannot make a pipe: {}", std::strerror(errno));
+  }
+  for (const int end : ends) {
+    ::fcntl(end, F_SETFD, FD_CLOEXEC);  // macOS has no pipe2
   }
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
