@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/arithmetic.hpp"
+#include "backends/gpu/staging_ring.hpp"
 #include "base/stopwatch.hpp"
 #include "platform/shared_library.hpp"
 
@@ -19,8 +19,6 @@ namespace burro::cuda {
 namespace {
 
 using gpu::Stretch;
-
-constexpr int64_t least_staging_bytes = int64_t{32} << 20;
 
 // The kernels index words with 32 bits.
 constexpr int64_t largest_buffer = int64_t{8} << 30;
@@ -193,7 +191,7 @@ class CudaDevice final : public gpu::Device {
       }
     }
     card_.check(result, "working");
-    staged_bytes_ = 0;
+    ring_.clear();
     queued_groups_ = 0;
   }
 
@@ -206,26 +204,18 @@ class CudaDevice final : public gpu::Device {
   }
 
   std::byte* stage(int64_t bytes) {
-    if (staged_bytes_ + bytes > staging_bytes_) {
-      finish();
-    }
-    if (bytes > staging_bytes_) {
+    const int64_t offset = ring_.take(bytes, *this, [this](int64_t capacity) {
       card_.cuMemFreeHost(std::exchange(staging_, nullptr));
-      staging_bytes_ = 0;
-      const int64_t wanted = std::max(bytes, least_staging_bytes);
-      card_.check(card_.cuMemAllocHost(&staging_, wanted), "allocating");
-      staging_bytes_ = wanted;
-    }
-    const int64_t end = round_up(staged_bytes_ + bytes, gpu::buffer_alignment);
-    return static_cast<std::byte*>(staging_) + std::exchange(staged_bytes_, end);
+      card_.check(card_.cuMemAllocHost(&staging_, capacity), "allocating");
+    });
+    return static_cast<std::byte*>(staging_) + offset;
   }
 
   Card card_;
   CUmodule module_ = nullptr;
   std::vector<CUfunction> kernels_;
   void* staging_ = nullptr;
-  int64_t staging_bytes_ = 0;
-  int64_t staged_bytes_ = 0;
+  gpu::StagingRing ring_;
   int64_t queued_groups_ = 0;
   bool is_lost_ = false;
 };

@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "backends/vulkan/vulkan_device.hpp"
+#include "backends/gpu/device.hpp"
+#include "backends/vulkan/device_choice.hpp"
 #include "platform/shared_library.hpp"
 
 namespace burro::vulkan {

@@ -5,16 +5,14 @@
 #include <chrono>
 #include <utility>
 
+#include "backends/gpu/staging_ring.hpp"
 #include "backends/vulkan/pipelines.hpp"
-#include "base/arithmetic.hpp"
 #include "platform/memory.hpp"
 
 namespace burro::vulkan {
 namespace {
 
 using gpu::Stretch;
-
-constexpr int64_t least_staging_bytes = int64_t{32} << 20;
 
 // Drivers reset a GPU whose work takes a few seconds, so a submission is kept well under that.
 constexpr int64_t most_submitted_groups = 1 << 18;
@@ -28,7 +26,6 @@ constexpr VkMemoryPropertyFlags cached = VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
 struct Allocation final : gpu::Memory {
   VkBuffer buffer{};
   std::byte* mapped = nullptr;
-  int64_t bytes = 0;
   Cleanup cleanup;
 };
 
@@ -129,7 +126,7 @@ class VulkanDevice final : public gpu::Device {
     pipelines_.reset();
     launches_ = 0;
     groups_ = 0;
-    staged_bytes_ = 0;
+    ring_.clear();
     context_.check_validation();
   }
 
@@ -156,7 +153,6 @@ class VulkanDevice final : public gpu::Device {
   std::unique_ptr<Allocation> allocate_as(int64_t bytes, const Kinds& kinds, bool is_mapped) {
     VkDevice device = context_.device;
     auto own = std::make_unique<Allocation>();
-    own->bytes = bytes;
     const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                   .size = static_cast<VkDeviceSize>(bytes),
                                   .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
@@ -194,16 +190,11 @@ class VulkanDevice final : public gpu::Device {
   }
 
   Stretch stage(int64_t bytes) {
-    if (staging_ && staged_bytes_ + bytes > staging_->bytes) {
-      finish();
-    }
-    if (!staging_ || bytes > staging_->bytes) {
+    const int64_t offset = ring_.take(bytes, *this, [this](int64_t capacity) {
       staging_.reset();
-      staging_ = allocate_as(std::max(bytes, least_staging_bytes),
-                             {mappable | cached, mappable, mappable}, true);
-    }
-    const int64_t end = round_up(staged_bytes_ + bytes, gpu::buffer_alignment);
-    return {staging_.get(), std::exchange(staged_bytes_, end), bytes};
+      staging_ = allocate_as(capacity, {mappable | cached, mappable, mappable}, true);
+    });
+    return {staging_.get(), offset, bytes};
   }
 
   void create_commands() {
@@ -270,7 +261,7 @@ class VulkanDevice final : public gpu::Device {
   bool is_recording_ = false;
   uint32_t launches_ = 0;
   int64_t groups_ = 0;
-  int64_t staged_bytes_ = 0;
+  gpu::StagingRing ring_;
   std::atomic<int64_t> allocated_ = 0;
   Cleanup cleanup_;
   std::unique_ptr<gpu::Memory> placeholder_;  // for the buffers that a launch leaves out

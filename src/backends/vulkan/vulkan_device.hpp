@@ -4,19 +4,9 @@
 #include <optional>
 
 #include "backends/gpu/device.hpp"
+#include "backends/vulkan/device_choice.hpp"
 
 namespace burro::vulkan {
-
-struct DeviceChoice {
-  // Among those that will do, ordered discrete, integrated, software.
-  int index = 0;
-  bool allows_software = false;
-
-  // For tests: makes any message of the validation layer an error, and copies as for a discrete
-  // GPU.
-  bool validates = false;
-  bool always_stages = false;
-};
 
 // Fails with the reason if there is none.
 std::unique_ptr<gpu::Device> open_device(const DeviceChoice& choice);
