@@ -1,5 +1,5 @@
 pkg_check_modules(ompi QUIET ompi-c)
-set(sources agreement.cpp pipeline.cpp split.cpp stage.cpp worker.cpp ring.cpp)
+set(sources agreement.cpp pieces.cpp pipeline.cpp split.cpp stage.cpp worker.cpp ring.cpp)
 if(BURRO_MPI AND ompi_FOUND)
   add_library(burro_cluster STATIC ${sources} mpi_link.cpp)
   # Only its header: the library is opened at run time.

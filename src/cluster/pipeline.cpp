@@ -7,59 +7,13 @@
 
 #include "base/log.hpp"
 #include "base/units.hpp"
+#include "cluster/pieces.hpp"
 #include "cluster/stage.hpp"
 #include "graph/generic/plan.hpp"
 #include "graph/passes/placement.hpp"
 
 namespace burro::cluster {
 namespace {
-
-// The later stages wait for the first piece, and smaller ones cost the kernels speed.
-constexpr int64_t even_piece_tokens = 40;
-
-// A first stage with less work than the next can start with less, and then stay ahead with more.
-constexpr int64_t first_growing_tokens = 20;
-constexpr int64_t most_piece_tokens = 100;
-constexpr double least_growth = 1.15;
-constexpr int64_t tile_tokens = 5;
-
-// Where a step of a piece comes from.
-struct Origin {
-  int sequence;
-  int64_t offset;
-};
-
-struct Piece {
-  std::vector<SequenceStep> steps;
-  std::vector<Origin> origins;
-};
-
-std::vector<Piece> cut_into_pieces(std::span<const SequenceStep> batch, double growth) {
-  const bool grows = growth >= least_growth;
-  double size = grows ? first_growing_tokens : even_piece_tokens;
-  std::vector<Piece> pieces;
-  int64_t room = 0;
-  for (int sequence = 0; sequence < std::ssize(batch); ++sequence) {
-    const SequenceStep& whole = batch[sequence];
-    for (int64_t offset = 0; offset < std::ssize(whole.tokens);) {
-      if (room == 0) {
-        pieces.emplace_back();
-        room = static_cast<int64_t>(size) / tile_tokens * tile_tokens;
-        size = grows ? std::min<double>(size * growth, most_piece_tokens) : size;
-      }
-      const int64_t left = std::ssize(whole.tokens) - offset;
-      const int64_t count = std::min(left, room);
-      SequenceStep& step = pieces.back().steps.emplace_back(whole);
-      step.tokens = whole.tokens.subspan(offset, count);
-      step.start += offset;
-      step.wanted_rows = std::clamp<int64_t>(whole.wanted_rows - (left - count), 0, count);
-      pieces.back().origins.push_back({sequence, offset});
-      offset += count;
-      room -= count;
-    }
-  }
-  return pieces;
-}
 
 // Sends a message that holds nothing to work on, and waits for it to have passed all ranks.
 void pass_round(Ring& ring, MessageWriter message) {
@@ -204,7 +158,11 @@ Pipeline::~Pipeline() {
 
 Footprint Pipeline::measure(Graph graph, const PlanOptions& options) {
   arrange(graph);
-  const std::vector<Footprint> ranks = measure_ranks(graph, choose_cuts(graph, rooms_), options);
+  return footprint_of(measure_ranks(graph, choose_cuts(graph, rooms_), options));
+}
+
+// Each piece of state is priced so that rank 0's room runs out when any rank's would.
+Footprint Pipeline::footprint_of(const std::vector<Footprint>& ranks) const {
   Footprint own = ranks.front();
   own.largest_step_bytes = own.weight_bytes;  // it cannot be paged
   for (size_t rank = 0; rank < ranks.size(); ++rank) {
@@ -232,8 +190,8 @@ std::unique_ptr<Plan> Pipeline::compile(Graph graph, const PlanOptions& options)
   order.put_list(cuts);
   order.put(StageOptions(options));
   pass_round(ring_, std::move(order));
-  auto plan = std::make_unique<PipelinePlan>(ring_, local_, graph, cuts, options,
-                                             measure(graph, options).state);
+  const Footprint footprint = footprint_of(measure_ranks(graph, cuts, options));
+  auto plan = std::make_unique<PipelinePlan>(ring_, local_, graph, cuts, options, footprint.state);
   // An empty batch comes back once every rank has loaded.
   MessageWriter nothing(Kind::work);
   write_work(nothing, {}, {});

@@ -28,6 +28,7 @@ class Pipeline final : public Backend {
                                               const TensorPlanOptions& options) override;
 
  private:
+  Footprint footprint_of(const std::vector<Footprint>& ranks) const;
   std::vector<Footprint> measure_ranks(const Graph& graph, const Cuts& cuts,
                                        const PlanOptions& options) const;
 
