@@ -21,7 +21,7 @@
  * @property {number} last the index of the message that ends the branch on show
  */
 
-export const START = -1;
+const START = -1;
 const FORMAT_VERSION = 1;
 const TITLE_LENGTH = 60;
 

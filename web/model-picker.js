@@ -20,7 +20,7 @@ export function preferModel(name) {
   }
 }
 
-export async function refreshModels() {
+async function refreshModels() {
   try {
     const names = await listModels();
     const chosen = picker.value || setting('model');

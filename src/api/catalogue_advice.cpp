@@ -1,7 +1,6 @@
 #include "api/catalogue_advice.hpp"
 
 #include "api/machine.hpp"
-#include "api/tuning_file.hpp"
 #include "hub/store.hpp"
 
 namespace burro {
@@ -17,9 +16,8 @@ constexpr double roomy_share_of_memory = 0.7;
 
 Bandwidth find_bandwidth(std::optional<int> threads, std::optional<int64_t> memory_bytes) {
   const MachineSettings settings = choose_machine_settings(detect_cores(), threads);
-  const std::optional<std::filesystem::path> path = tuning_path();
-  if (!threads && path && settings.origin.starts_with(path->string())) {
-    return {static_cast<double>(read_tuning(*path).bandwidth), true};
+  if (!threads && settings.bandwidth) {
+    return {static_cast<double>(*settings.bandwidth), true};
   }
   return {measure_ceilings(settings.team_size(), memory_bytes).bytes, false};
 }

@@ -37,7 +37,8 @@ MachineSettings stored_or_default_settings(const Cores& cores) {
     if (stored.machine == machine) {
       return {stored.tuning, "as tuned",
               fmt::format("{} (memory was read at {:.1f} GB/s)", path->string(),
-                          stored.bandwidth / 1e9)};
+                          stored.bandwidth / 1e9),
+              stored.bandwidth};
     }
     settings.origin +=
         fmt::format(", since {} is for another machine; this one is {}", path->string(), machine);

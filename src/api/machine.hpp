@@ -15,8 +15,9 @@ namespace burro {
 
 struct MachineSettings {
   cpu::Tuning tuning;
-  std::string thread_reason;  // "one per physical core"
-  std::string origin;         // the file that the tuning is from, or why there is none
+  std::string thread_reason;         // "one per physical core"
+  std::string origin;                // the file that the tuning is from, or why there is none
+  std::optional<int64_t> bandwidth;  // bytes a second, if it is from a file
 
   int team_size() const { return std::max(tuning.prefill_threads, tuning.decode_threads); }
 

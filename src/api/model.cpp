@@ -10,9 +10,9 @@
 #include "base/units.hpp"
 #include "graph/passes/quantize.hpp"
 #include "graph/passes/sparsity.hpp"
-#include "hub/hub.hpp"
 #include "text/tokenizer/comparison.hpp"
-#include "toolchain/adapters/adapter.hpp"
+#include "toolchain/adapters/load.hpp"
+#include "toolchain/model_limits.hpp"
 
 namespace burro {
 namespace {
@@ -53,15 +53,14 @@ EngineLimits choose_limits(const ModelDescription& description, const ModelOptio
     fail("a context of {} tokens is more than the model's own {}", context, model_context);
   }
   const Graph& graph = description.graph;
-  const bool gives_logits =
-      options.output == ModelOutput::tokens && description.kind != ModelKind::encoder;
-  return {.vocabulary_size = description.vocabulary_size,
-          .model_context = model_context,
-          .wanted_context = context > 0 ? std::min(context, model_context) : model_context,
-          .row_size = gives_logits ? std::nullopt : std::optional(graph.width(graph.output)),
-          .reads_whole_inputs = description.reads_whole_inputs,
-          .decoder_start = description.decoder_start,
-          .adapters = std::ssize(options.adapters)};
+  EngineLimits limits = limits_of(description, graph);
+  limits.model_context = model_context;
+  limits.wanted_context = context > 0 ? std::min(context, model_context) : model_context;
+  limits.adapters = std::ssize(options.adapters);
+  if (options.output != ModelOutput::tokens) {
+    limits.row_size = graph.width(graph.output);
+  }
+  return limits;
 }
 
 // Each kind of state may come to fill the room, so each has address space for all of it.
@@ -70,32 +69,6 @@ int64_t capacity_for(int64_t room, int64_t piece_bytes) {
 }
 
 }  // namespace
-
-Checkpoint open_model_files(std::string_view name, CheckpointParts parts) {
-  const hub::LocateOptions options{.without_weights = parts == CheckpointParts::settings_only};
-  return open_checkpoint(hub::locate_model(name, options), parts);
-}
-
-ModelOutput natural_output(const Checkpoint& checkpoint) {
-  if (!checkpoint.network.empty()) {
-    return TextNetwork(checkpoint).natural_output();
-  }
-  try {
-    describe_model(checkpoint, ModelOutput::classes);
-    return ModelOutput::classes;
-  } catch (const Error&) {
-    // A decoder that embeds may come without a head.
-    if (has_sentence_modules(checkpoint)) {
-      describe_model(checkpoint, ModelOutput::embedding);
-      return ModelOutput::embedding;
-    }
-    const ModelDescription description = describe_model(checkpoint);
-    const bool has_pooling =
-        checkpoint.settings.find<int64_t>(description.architecture + ".pooling_type") > 0;
-    return description.kind == ModelKind::encoder || has_pooling ? ModelOutput::embedding
-                                                                 : ModelOutput::tokens;
-  }
-}
 
 // Loaded weights, and their charge on the budget.
 struct Model::Runtime {
@@ -223,15 +196,15 @@ Scheduler& Model::scheduler(SchedulerTotals* totals) {
       load_draft();
       scheduling.draft_engine = &draft_->engine();
     }
-    const int64_t batch_tokens = engine().batch_tokens();
+    Engine& loaded = engine();
     if (!memory_plan().holds_all_weights()) {
       // A step's time is then that of reading the weights, however few its tokens.
-      scheduling.fewest_chunk_tokens = batch_tokens;
+      scheduling.fewest_chunk_tokens = loaded.batch_tokens();
     }
     scheduling.governor = [&governor = host()->governor] { return governor.decision(); };
     scheduling.totals = totals;
     scheduling.model_identity = identity();
-    scheduler_.emplace(engine(), tokenizer(), std::move(scheduling));
+    scheduler_.emplace(loaded, tokenizer(), std::move(scheduling));
   }
   return *scheduler_;
 }
@@ -321,8 +294,7 @@ void Model::check_can_run(const MemoryPlan& memory) const {
   if (memory.context == 0) {
     fail(
         "the model needs {} for weights, or {} of them at a time, and {} to work in, but the "
-        "memory "
-        "budget is {}; free some memory, raise --memory, or use a smaller quantization",
+        "memory budget is {}; free some memory, raise --memory, or use a smaller quantization",
         format_bytes(footprint.weight_bytes), format_bytes(footprint.largest_step_bytes),
         format_bytes(footprint.scratch_bytes + footprint.state.sequence_bytes(1, 1)), budget);
   }

@@ -9,10 +9,9 @@
 
 #include "api/host.hpp"
 #include "api/memory_plan.hpp"
+#include "api/model_files.hpp"
 #include "api/networks/text_network.hpp"
 #include "engine/scheduling/scheduler.hpp"
-#include "formats/checkpoint.hpp"
-#include "models/registry.hpp"
 #include "tensor/element_type.hpp"
 #include "text/tokenizer/tokenizer.hpp"
 #include "toolchain/adapters/adapter_choice.hpp"
@@ -60,13 +59,6 @@ struct ModelOptions {
   SchedulerOptions scheduling;
   std::optional<std::string> draft;  // the name of a smaller model
 };
-
-// `name` is a GGUF file, a Hugging Face folder or a hub name, which is downloaded if need be.
-Checkpoint open_model_files(std::string_view name,
-                            CheckpointParts parts = CheckpointParts::everything);
-
-// What a model is made for: tokens, or for an encoder embeddings or classes.
-ModelOutput natural_output(const Checkpoint& checkpoint);
 
 // A language model with all its parts. Opening one reads and checks headers only; each part loads
 // when it is first asked for, so that mistakes show before the weights are read.

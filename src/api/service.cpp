@@ -34,6 +34,43 @@ void check_text_count(const Model& model, int64_t count) {
   }
 }
 
+struct FramedPieces {
+  std::vector<std::vector<WholeInput>> pieces;
+  int64_t tokens;
+};
+
+FramedPieces frame_in_pieces(Model& model, int64_t context, const TextJob& job,
+                             Service::Check check) {
+  const std::string prefix = job.query ? "" : find_prompt(model, std::nullopt);
+  const TextFramer frame(model, {prefix, job.query});
+  int64_t tokens = 0;
+  std::vector<std::vector<WholeInput>> pieces(1);
+  size_t piece_tokens = 0;
+  for (const std::string& text : job.texts) {
+    check();
+    const int64_t limit = job.truncates ? context : INT32_MAX;
+    auto [input, was_cut] = frame(text, limit);
+    if (was_cut) {
+      log::warn("a text was cut to the limit of {} tokens", limit);
+    }
+    if (std::ssize(input.tokens) > context) {
+      throw ContextOverflow("the input", std::ssize(input.tokens), context,
+                            fmt::format("{} tokens", context));
+    }
+    tokens += std::ssize(input.tokens);
+    if (tokens > max_text_tokens) {
+      fail("the texts have more than {} tokens in all; send them in parts", max_text_tokens);
+    }
+    piece_tokens += input.tokens.size();
+    if (piece_tokens > tokens_per_piece && !pieces.back().empty()) {
+      pieces.emplace_back();
+      piece_tokens = input.tokens.size();
+    }
+    pieces.back().push_back(std::move(input));
+  }
+  return {std::move(pieces), tokens};
+}
+
 bool looks_like_a_path(std::string_view name) {
   return name.find_first_of("/.~\\") == 0 || name.find("..") != std::string_view::npos;
 }
@@ -134,12 +171,12 @@ std::shared_ptr<ServedModel> Service::open_stored(const hub::StoredModel& stored
   if (!model) {
     ModelOptions options = options_.model;
     options.output = output;
-    if (options_.models.empty() || stored.name != options_.models.front().name) {
+    const bool is_first = !options_.models.empty() && stored.name == options_.models.front().name;
+    if (!is_first) {
       options.draft.reset();
       options.adapters.clear();
-      options.pipeline.reset();
     }
-    if (output != ModelOutput::tokens) {
+    if (!is_first || output != ModelOutput::tokens) {
       options.pipeline.reset();
     }
     model = std::make_shared<ServedModel>(stored, options, options_.defaults);
@@ -178,33 +215,8 @@ TextRows Service::read_texts(const std::shared_ptr<ServedModel>& model, const Te
   }
   runner_.run(
       model, keep_alive, [](Model& /*loaded*/) {}, check);
-  const std::string prefix = job.query ? "" : find_prompt(model->model_, std::nullopt);
-  const TextFramer frame(model->model_, {prefix, job.query});
-  TextRows result;
-  std::vector<std::vector<WholeInput>> pieces(1);
-  size_t piece_tokens = 0;
-  for (const std::string& text : job.texts) {
-    check();
-    const int64_t limit = job.truncates ? model->context() : INT32_MAX;
-    auto [input, was_cut] = frame(text, limit);
-    if (was_cut) {
-      log::warn("a text was cut to the limit of {} tokens", limit);
-    }
-    if (std::ssize(input.tokens) > model->context()) {
-      throw ContextOverflow("the input", std::ssize(input.tokens), model->context(),
-                            fmt::format("{} tokens", model->context()));
-    }
-    result.tokens += std::ssize(input.tokens);
-    if (result.tokens > max_text_tokens) {
-      fail("the texts have more than {} tokens in all; send them in parts", max_text_tokens);
-    }
-    piece_tokens += input.tokens.size();
-    if (piece_tokens > tokens_per_piece && !pieces.back().empty()) {
-      pieces.emplace_back();
-      piece_tokens = input.tokens.size();
-    }
-    pieces.back().push_back(std::move(input));
-  }
+  const auto [pieces, tokens] = frame_in_pieces(model->model_, model->context(), job, check);
+  TextRows result{.tokens = tokens};
   const auto keep = [&](std::span<const float> row) {
     result.rows.emplace_back(row.begin(), row.end());
   };

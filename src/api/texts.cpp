@@ -3,8 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 #include <vector>
 
 #include "base/error.hpp"
@@ -116,21 +114,6 @@ std::string find_prompt(const Model& model, const std::optional<std::string>& na
 
 void embed(Model& model, Texts texts, std::string_view prompt, OutputReceiver receive) {
   read_texts(model, {.prefix = prompt}, texts, receive);
-}
-
-void turn_into_probabilities(ClassScores kind, std::span<float> scores) {
-  if (kind == ClassScores::raw) {
-    return;
-  }
-  const bool is_exclusive = kind == ClassScores::exclusive;
-  const float top = std::ranges::max(scores);
-  for (float& score : scores) {
-    score = is_exclusive ? std::exp(score - top) : 1 / (1 + std::exp(-score));
-  }
-  const float total = is_exclusive ? std::reduce(scores.begin(), scores.end()) : 1;
-  for (float& score : scores) {
-    score /= total;
-  }
 }
 
 void classify(Model& model, Texts texts, OutputReceiver receive) {

@@ -48,8 +48,6 @@ std::string find_prompt(const Model& model, const std::optional<std::string>& na
 // For ModelOutput::embedding. `prompt` goes before each text.
 void embed(Model& model, Texts texts, std::string_view prompt, OutputReceiver receive);
 
-void turn_into_probabilities(ClassScores kind, std::span<float> scores);
-
 // For ModelOutput::classes: each class's probability, and each text's raw score as an answer.
 void classify(Model& model, Texts texts, OutputReceiver receive);
 void rerank(Model& model, std::string_view query, Texts texts, FunctionRef<void(float)> receive);

@@ -39,19 +39,19 @@ Weight read_stack(const Scope& layer, const TensorName& all, const TensorName& e
   return stacked(std::move(matrices));
 }
 
-ExpertWeights read_apart(const Scope& layer, const ExpertsBlock& block, int64_t width) {
+ExpertWeights read_apart(const Scope& layer, const ExpertsForm& form, int64_t width) {
   const auto read = [&](const TensorName& all, const TensorName& each, const Shape& shape) {
     ExpertStack stack{read_stack(layer, all, each, shape)};
-    if (block.has_biases) {
+    if (form.has_biases) {
       stack.bias = layer.tensors.take_floats(layer.bias_of(all), {shape[0], shape[1]});
     }
     return stack;
   };
-  const Shape inward{block.experts, block.inner_width, width};
+  const Shape inward{form.experts, form.inner_width, width};
   const ExpertStack up = read(tensors::expert_ups, tensors::expert_up, inward);
   const ExpertStack down =
-      read(tensors::expert_downs, tensors::expert_down, {block.experts, width, block.inner_width});
-  if (!block.gated) {
+      read(tensors::expert_downs, tensors::expert_down, {form.experts, width, form.inner_width});
+  if (!form.gated) {
     return {up, std::nullopt, down};
   }
   return {read(tensors::expert_gates, tensors::expert_gate, inward), up, down};
@@ -70,10 +70,10 @@ Weight read_matrices(const Scope& layer, const TensorName& name, const Shape& sh
 
 // Each expert's gate rows come first, then its up rows. Some folders hold [inputs, outputs], which
 // shows since the two tensors cannot both be square.
-ExpertWeights read_halves(const Scope& layer, const ExpertsBlock& block, int64_t width) {
-  const int64_t inner = block.inner_width;
-  const Shape inward{block.experts, 2 * inner, width};
-  const Shape outward{block.experts, width, inner};
+ExpertWeights read_halves(const Scope& layer, const ExpertsForm& form, int64_t width) {
+  const int64_t inner = form.inner_width;
+  const Shape inward{form.experts, 2 * inner, width};
+  const Shape outward{form.experts, width, inner};
   const auto looks_transposed = [&](const TensorName& name, const Shape& shape) {
     const Weight& found = layer.tensors.stored(layer.weight_of(name));
     return is_float(found.type()) && found.shape() != shape && found.shape() == turned_over(shape);
@@ -95,12 +95,12 @@ Weight read_maybe_transposed(const Scope& layer, const TensorName& name, const S
 }
 
 // A gate row, then an up row, and so on.
-ExpertWeights read_alternating(const Scope& layer, const ExpertsBlock& block, int64_t width) {
-  const int64_t inner = block.inner_width;
-  const Weight both = read_maybe_transposed(layer, tensors::expert_gates_and_ups,
-                                            {block.experts, 2 * inner, width});
+ExpertWeights read_alternating(const Scope& layer, const ExpertsForm& form, int64_t width) {
+  const int64_t inner = form.inner_width;
+  const Weight both =
+      read_maybe_transposed(layer, tensors::expert_gates_and_ups, {form.experts, 2 * inner, width});
   const Weight biases =
-      layer.tensors.take_floats(layer.weight_of(paired_biases), {block.experts, 2 * inner});
+      layer.tensors.take_floats(layer.weight_of(paired_biases), {form.experts, 2 * inner});
   const auto every_other = [&](int first) {
     const std::vector<int64_t> order = stretches(first, 1, inner, 2);
     return ExpertStack{
@@ -109,20 +109,20 @@ ExpertWeights read_alternating(const Scope& layer, const ExpertsBlock& block, in
   };
   return {every_other(0),
           every_other(1),
-          {read_maybe_transposed(layer, tensors::expert_downs, {block.experts, width, inner}),
-           layer.tensors.take_floats(layer.weight_of(down_biases), {block.experts, width})}};
+          {read_maybe_transposed(layer, tensors::expert_downs, {form.experts, width, inner}),
+           layer.tensors.take_floats(layer.weight_of(down_biases), {form.experts, width})}};
 }
 
-ExpertWeights read_any_form(const Scope& layer, const ExpertsBlock& block, int64_t width) {
-  if (block.has_biases) {
-    return (layer.settings.is_gguf() ? read_apart : read_alternating)(layer, block, width);
+ExpertWeights read_any_form(const Scope& layer, const ExpertsForm& form, int64_t width) {
+  if (form.has_biases) {
+    return (layer.settings.is_gguf() ? read_apart : read_alternating)(layer, form, width);
   }
   const auto has = [&](const TensorName& name) { return layer.tensors.has(layer.weight_of(name)); };
   const bool is_joined =
-      block.gated &&
+      form.gated &&
       (has(tensors::expert_gates_and_ups) ||
        (!layer.settings.is_gguf() && has(tensors::expert_downs) && !has(tensors::expert_ups)));
-  return (is_joined ? read_halves : read_apart)(layer, block, width);
+  return (is_joined ? read_halves : read_apart)(layer, form, width);
 }
 
 void keep(const Scope& layer, const TensorName& name, const ExpertStack& stack) {
@@ -134,8 +134,8 @@ void keep(const Scope& layer, const TensorName& name, const ExpertStack& stack) 
 
 }  // namespace
 
-ExpertWeights read_expert_weights(const Scope& layer, const ExpertsBlock& block, int64_t width) {
-  ExpertWeights weights = read_any_form(layer, block, width);
+ExpertWeights read_expert_weights(const Scope& layer, const ExpertsForm& form, int64_t width) {
+  ExpertWeights weights = read_any_form(layer, form, width);
   if (weights.up) {
     keep(layer, tensors::expert_gates, weights.gate);
   }

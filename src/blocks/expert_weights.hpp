@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "blocks/experts.hpp"
+#include "blocks/scope.hpp"
 
 namespace burro {
 
@@ -18,7 +18,15 @@ struct ExpertWeights {
   ExpertStack down;
 };
 
+// See ExpertsBlock.
+struct ExpertsForm {
+  int64_t experts;
+  int64_t inner_width;
+  bool gated;
+  bool has_biases;
+};
+
 // From whichever form the checkpoint has.
-ExpertWeights read_expert_weights(const Scope& layer, const ExpertsBlock& block, int64_t width);
+ExpertWeights read_expert_weights(const Scope& layer, const ExpertsForm& form, int64_t width);
 
 }  // namespace burro

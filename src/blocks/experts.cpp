@@ -72,7 +72,8 @@ int64_t qwen_expert_width(Settings& settings) {
 ValueId ExpertsBlock::operator()(const Scope& layer, ValueId input, ValueId router_input) const {
   GraphBuilder& graph = layer.graph;
   const Routing routing = route(*this, layer, router_input);
-  const ExpertWeights weights = read_expert_weights(layer, *this, graph.width(input));
+  const ExpertWeights weights =
+      read_expert_weights(layer, {experts, inner_width, gated, has_biases}, graph.width(input));
   const auto bias_of = [&](const ExpertStack& stack) {
     return stack.bias ? graph.constant(*stack.bias) : no_value;
   };

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "blocks/rotation_style.hpp"
 #include "blocks/scope.hpp"
 
 namespace burro {
@@ -20,21 +21,6 @@ struct Rotation {
   int64_t width;
   double score_factor = 1;  // for DeepSeek's form of YaRN
   Pairing folder_pairing = Pairing::halves;
-};
-
-// What a family of models assumes where its settings are silent.
-struct RotationStyle {
-  Pairing gguf_pairing = Pairing::halves;
-  Pairing folder_pairing = Pairing::halves;
-  double base = 10000;
-  std::optional<double> fraction;  // of each head that turns; unset if the family turns all
-  bool rounds_yarn_range = true;
-  // Latent attention states the turned part's size itself, and its YaRN sharpens the whole score.
-  bool is_latent = false;
-  // Whether GGUF's yarn_attn_factor is known to come from a setting that transformers applies.
-  bool trusts_yarn_amplitude = false;
-  // GGUF's readers know the fraction, and would misread a stated width.
-  bool implies_width = false;
 };
 
 // Reads the base and any scaling: linear, YaRN, LongRoPE, NTK alpha, Llama 3's or Gemma 4's.

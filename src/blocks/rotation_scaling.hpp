@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "blocks/rotation.hpp"
+#include "blocks/rotation_style.hpp"
+#include "blocks/scope.hpp"
 
 // The ways in which a model stretches its rotation beyond the length that it was trained on.
 namespace burro {

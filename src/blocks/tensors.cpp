@@ -178,6 +178,7 @@ FolderMatrix Tensors::folder_matrix(const Provenance& known) const {
       .modules = modules,
       .loaded_module = loaded == modules.end() ? std::nullopt : std::optional(*loaded),
       .prefix = has_prefix ? std::string(spelling_.base_prefixes.front()) : "",
+      .multimodal_prefix = std::string(spelling_.multimodal_prefix),
       .row_count = known.row_count,
       .rows = known.rows,
       .columns = known.columns,

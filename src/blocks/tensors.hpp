@@ -18,6 +18,8 @@ namespace burro {
 struct TensorSpelling {
   // One of them is present in a language model's checkpoint, and none in a base model's.
   std::vector<std::string_view> base_prefixes{"model."};
+  // Where transformers has the text model of a multimodal one, once it is loaded.
+  std::string_view multimodal_prefix = "model.language_model.";
   // Hugging Face names, by GGUF name, that are looked for before the usual one.
   std::vector<TensorName> renamed;
   // The same for a part of many names: the usual spelling, and then another.
@@ -46,6 +48,7 @@ struct FolderMatrix {
   std::vector<std::string> modules;  // its spellings without the prefix, the likeliest first
   std::optional<std::string> loaded_module;  // the one of them, if no folder can tell
   std::string prefix;
+  std::string multimodal_prefix;
   int64_t row_count;
   std::vector<int64_t> rows;     // the folder's row for each of GGUF's
   std::vector<int64_t> columns;  // the same; either is empty if nothing has moved

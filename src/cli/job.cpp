@@ -6,6 +6,7 @@
 #include "base/units.hpp"
 #include "cli/output.hpp"
 #include "cli/table.hpp"
+#include "toolchain/output_check.hpp"
 
 namespace burro::cli {
 namespace {

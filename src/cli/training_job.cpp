@@ -6,6 +6,7 @@
 
 #include "base/log.hpp"
 #include "toolchain/adapters/merge.hpp"
+#include "toolchain/output_check.hpp"
 
 namespace burro::cli {
 namespace {

@@ -102,7 +102,8 @@ ValueId build_outputs(const Checkpoint& checkpoint, const Architecture& architec
 
 }  // namespace
 
-ModelDescription describe_model(const Checkpoint& checkpoint, ModelOutput output, int64_t context) {
+ModelDescription describe_model(const Checkpoint& checkpoint, ModelOutput output, int64_t context,
+                                FolderMatrices* folder_matrices) {
   if (!checkpoint.network.empty()) {
     fail("{} is an ONNX file, but this needs GGUF or safetensors", checkpoint.network.string());
   }
@@ -135,7 +136,9 @@ ModelDescription describe_model(const Checkpoint& checkpoint, ModelOutput output
   description.gguf_settings = settings.kept();
   description.gguf_tensors = tensors.kept();
   description.unrounded_tensors = tensors.unrounded();
-  description.folder_matrices = tensors.folder_matrices();
+  if (folder_matrices != nullptr) {
+    *folder_matrices = tensors.folder_matrices();
+  }
   return description;
 }
 

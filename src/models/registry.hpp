@@ -11,6 +11,7 @@
 #include "formats/checkpoint.hpp"
 #include "graph/graph.hpp"
 #include "models/architecture.hpp"
+#include "models/class_scores.hpp"
 #include "models/sentence.hpp"
 
 namespace burro {
@@ -21,9 +22,6 @@ enum class ModelOutput {
   embedding,  // at a text's last token
   classes,    // the same: a score for each
 };
-
-// Whether scores become probabilities by a softmax, by a sigmoid of each, or not at all.
-enum class ClassScores { exclusive, independent, raw };
 
 struct ModelDescription {
   std::string architecture;
@@ -45,14 +43,14 @@ struct ModelDescription {
   Metadata gguf_settings;
   NamedWeights gguf_tensors;
   std::set<std::string> unrounded_tensors;
-  FolderMatrices folder_matrices;  // of a GGUF file
 };
 
 // Finds the checkpoint's architecture, checks every setting and shape, and builds the graph.
 // It reads no matrix, except to compare two that are said to be tied. `context` is the one
-// that the model is loaded for, or 0 for its own.
+// that the model is loaded for, or 0 for its own. Only adapters need `folder_matrices`.
 ModelDescription describe_model(const Checkpoint& checkpoint,
-                                ModelOutput output = ModelOutput::tokens, int64_t context = 0);
+                                ModelOutput output = ModelOutput::tokens, int64_t context = 0,
+                                FolderMatrices* folder_matrices = nullptr);
 
 // The same for an ONNX model, whose graph is only what follows the network: it takes row numbers
 // for tokens, and looks the network's output up in `states`.

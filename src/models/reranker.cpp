@@ -1,15 +1,14 @@
 #include "models/reranker.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <functional>
 #include <optional>
 #include <string>
 
 #include "base/error.hpp"
+#include "base/letters.hpp"
 #include "blocks/linear.hpp"
 #include "formats/json.hpp"
-#include "models/sentence.hpp"
 #include "models/sentence_modules.hpp"
 #include "tensor/stack.hpp"
 
@@ -41,9 +40,8 @@ bool has_rerankers_name(const fs::path& path) {
   std::error_code ignored;
   const fs::path folder = fs::canonical(path, ignored);
   const fs::path parent = folder.parent_path();
-  std::string name = (parent.filename() == "snapshots" ? parent.parent_path() : folder).filename();
-  std::ranges::transform(name, name.begin(), [](unsigned char byte) { return std::tolower(byte); });
-  return name.find("qwen3-reranker") != name.npos;
+  const fs::path named = parent.filename() == "snapshots" ? parent.parent_path() : folder;
+  return in_lower_case(named.filename()).find("qwen3-reranker") != std::string::npos;
 }
 
 Answers read_answers(const Checkpoint& checkpoint) {

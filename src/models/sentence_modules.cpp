@@ -10,6 +10,11 @@ namespace burro {
 
 namespace fs = std::filesystem;
 
+bool has_sentence_modules(const Checkpoint& checkpoint) {
+  return checkpoint.format == CheckpointFormat::hugging_face &&
+         fs::exists(checkpoint.path / sentence_modules_file);
+}
+
 std::vector<SentenceModule> read_sentence_modules(const fs::path& folder) {
   const fs::path path = folder / sentence_modules_file;
   const nlohmann::ordered_json listed = read_json(path);

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "formats/checkpoint.hpp"
+
 namespace burro {
 
 constexpr const char* sentence_modules_file = "modules.json";
@@ -13,6 +15,9 @@ struct SentenceModule {
   std::string type;
   std::filesystem::path folder;
 };
+
+// Whether it is a sentence-transformers folder.
+bool has_sentence_modules(const Checkpoint& checkpoint);
 
 std::vector<SentenceModule> read_sentence_modules(const std::filesystem::path& folder);
 

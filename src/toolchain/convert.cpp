@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "tensor/views.hpp"
 #include "toolchain/gguf_model.hpp"
+#include "toolchain/output_check.hpp"
 #include "toolchain/quantize/mix.hpp"
 
 namespace burro {

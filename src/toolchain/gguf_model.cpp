@@ -4,12 +4,12 @@
 #include <charconv>
 #include <utility>
 
-#include "base/atomic_file.hpp"
 #include "base/error.hpp"
 #include "base/progress.hpp"
 #include "engine/sampling/sampling_defaults.hpp"
 #include "formats/gguf_writer.hpp"
 #include "models/reranker.hpp"
+#include "models/sentence_modules.hpp"
 #include "tensor/stack.hpp"
 #include "tensor/views.hpp"
 #include "text/template/chat_template.hpp"
@@ -66,26 +66,6 @@ Checkpoint contents_of(const Checkpoint& source, const ModelDescription& model) 
   return contents;
 }
 
-// A folder may take a GGUF file, and a split file's other parts are named like it.
-bool belongs_to(const fs::path& input, const fs::path& output) {
-  constexpr size_t part_suffix = std::string_view("00001-of-00002.gguf").size();
-  const std::string name = input.filename().string();
-  const bool is_split = name.size() > part_suffix && name.rfind("-of-") != std::string::npos;
-  std::error_code absent;
-  const bool is_folder = fs::is_directory(input, absent);
-  const fs::path folder = is_folder ? input : fs::absolute(input).parent_path();
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
-    const std::string other = entry.path().filename().string();
-    const bool is_part = is_split && other.size() == name.size() &&
-                         other.starts_with(name.substr(0, name.size() - part_suffix));
-    if ((is_folder ? entry.path().extension() != ".gguf" : is_part) &&
-        fs::equivalent(entry.path(), output, absent)) {
-      return true;
-    }
-  }
-  return fs::equivalent(input, output, absent);
-}
-
 }  // namespace
 
 GgufModel::GgufModel(Checkpoint source, int64_t context)
@@ -95,7 +75,7 @@ GgufModel::GgufModel(Checkpoint source, int64_t context)
     contents_ = contents_of(source_, folder);
     unrounded_ = folder.unrounded_tensors;
   }
-  description_ = describe_model(contents_, ModelOutput::tokens, context_);
+  description_ = describe_model(contents_, ModelOutput::tokens, context_, &folder_matrices_);
   unrounded_.insert(description_.unrounded_tensors.begin(), description_.unrounded_tensors.end());
 }
 
@@ -105,7 +85,8 @@ GgufModel GgufModel::with(Checkpoint contents) const {
   for (auto& [name, weight] : changed.contents_.tensors) {
     weight = weight.name() == name ? weight : relabelled(weight, name, weight.shape());
   }
-  changed.description_ = describe_model(changed.contents_, ModelOutput::tokens, context_);
+  changed.description_ =
+      describe_model(changed.contents_, ModelOutput::tokens, context_, &changed.folder_matrices_);
   return changed;
 }
 
@@ -176,23 +157,6 @@ std::optional<int64_t> layer_of(std::string_view tensor) {
       std::from_chars(tensor.data() + prefix.size(), tensor.data() + tensor.size(), layer).ec ==
           std::errc();
   return has_layer ? std::optional(layer) : std::nullopt;
-}
-
-void check_not_an_input(const fs::path& output, const std::vector<fs::path>& inputs) {
-  for (const fs::path& input : inputs) {
-    if (belongs_to(input, output)) {
-      fail("{} is one of the model's own files, or another input; choose another output",
-           output.string());
-    }
-  }
-}
-
-void check_output(const fs::path& output, const std::vector<fs::path>& inputs) {
-  check_not_an_input(output, inputs);
-  std::error_code absent;
-  if (!fs::is_other(output, absent)) {
-    const AtomicFile trial(output);
-  }
 }
 
 }  // namespace burro

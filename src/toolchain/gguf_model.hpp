@@ -32,6 +32,7 @@ class GgufModel {
 
   const Checkpoint& contents() const { return contents_; }
   const ModelDescription& description() const { return description_; }
+  const FolderMatrices& folder_matrices() const { return folder_matrices_; }
   const Weight& tensor(const std::string& name) const { return contents_.tensors.at(name); }
 
   // Whether readers of GGUF need the tensor in F32.
@@ -60,18 +61,11 @@ class GgufModel {
   int64_t context_;
   Checkpoint contents_;
   ModelDescription description_{};
+  FolderMatrices folder_matrices_;
   std::set<std::string> unrounded_;
 };
 
 // The N of "blk.N.name".
 std::optional<int64_t> layer_of(std::string_view tensor);
-
-// Fails if `output` is one of `inputs`, or one of their files.
-void check_not_an_input(const std::filesystem::path& output,
-                        const std::vector<std::filesystem::path>& inputs);
-
-// The same, and also if no file can be written there.
-void check_output(const std::filesystem::path& output,
-                  const std::vector<std::filesystem::path>& inputs);
 
 }  // namespace burro

@@ -5,21 +5,9 @@
 #include "base/error.hpp"
 #include "base/progress.hpp"
 #include "base/units.hpp"
+#include "toolchain/model_limits.hpp"
 
 namespace burro {
-namespace {
-
-EngineLimits limits_of(const ModelDescription& model, const Graph& graph) {
-  const bool is_encoder = model.kind == ModelKind::encoder;
-  return {.vocabulary_size = model.vocabulary_size,
-          .model_context = model.context_length,
-          .wanted_context = model.context_length,
-          .row_size = is_encoder ? std::optional(graph.width(graph.output)) : std::nullopt,
-          .reads_whole_inputs = model.reads_whole_inputs,
-          .decoder_start = model.decoder_start};
-}
-
-}  // namespace
 
 RunningModel::Fit RunningModel::fit(const Workshop& workshop, const Graph& graph,
                                     const RunShape& shape) {

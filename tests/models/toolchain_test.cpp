@@ -29,8 +29,7 @@ class Toolchain : public ::testing::TestWithParam<std::string> {
   }
 
   bool can_be_trained() const {
-    return !op_without_gradient(model->description().graph) &&
-           !model->description().folder_matrices.empty();
+    return !op_without_gradient(model->description().graph) && !model->folder_matrices().empty();
   }
 
   ScoredText text(const std::string& seed, int64_t length, int64_t first_target) const {
@@ -124,7 +123,7 @@ TEST_P(Toolchain, GradientsPredictTheChangeInTheReferencesLoss) {
 }
 
 TEST_P(Toolchain, AMergedAdapterAnswersAsAnAppliedOne) {
-  if (model->description().folder_matrices.empty()) {
+  if (model->folder_matrices().empty()) {
     GTEST_SKIP();
   }
   Checkpoint floats = model->contents();
@@ -167,6 +166,17 @@ TEST_P(Toolchain, PruningTakesChannelsThatAddNothing) {
   EXPECT_LT(worst_error(logits_of(pruned.description().graph, tokens),
                         logits_of(model->description().graph, tokens)),
             1e-4);
+}
+
+TEST(TrainedAdapter, NamesAMultimodalModelsLayersAsTransformersLoadsThem) {
+  for (const auto& [name, prefix] : {std::pair("llama4-multimodal", "language_model.model."),
+                                     {"gemma3-multimodal", "model.language_model."}}) {
+    const testing::Fixture fixture(name);
+    const GgufModel model(fixture.checkpoint());
+    TrainableAdapter adapter(model, {.rank = 1}, 0);
+    const std::string module = std::string(prefix) + "layers.0.self_attn.q_proj";
+    EXPECT_TRUE(adapter.to_peft().tensors.contains(peft_up_name(module))) << name;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Toolchain, ::testing::ValuesIn(testing::fixture_names()),

@@ -1,6 +1,5 @@
 #include "api/networks/image_classifier.hpp"
 
-#include "api/texts.hpp"
 #include "formats/image.hpp"
 #include "onnx/importer.hpp"
 

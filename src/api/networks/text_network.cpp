@@ -21,7 +21,7 @@ TextPorts read_ports(const generic::Definition& definition, const Checkpoint& ch
 TextNetwork::TextNetwork(const Checkpoint& checkpoint)
     : definition_(onnx::import_file(checkpoint.network)),
       ports_(read_ports(definition_, checkpoint)),
-      states_(std::make_shared<States>(ports_.width)) {}
+      states_(std::make_shared<NetworkStates>(ports_.width)) {}
 
 ModelOutput TextNetwork::natural_output() const {
   if (ports_.is_decoder()) {
@@ -40,7 +40,8 @@ ModelDescription TextNetwork::describe(const Checkpoint& checkpoint, ModelOutput
   if (output != natural_output() && output != ModelOutput::tokens) {
     fail("{} gives no {}", file, output == ModelOutput::classes ? "classes" : "embeddings");
   }
-  const Weight states("states", ElementType::f32, {States::most_rows, ports_.width}, states_);
+  const Weight states("states", ElementType::f32, {NetworkStates::most_rows, ports_.width},
+                      states_);
   return describe_network_head(
       checkpoint, output, ports_.is_decoder() ? ModelKind::decoder : ModelKind::encoder, states);
 }

@@ -7,6 +7,8 @@
 
 namespace burro {
 
+struct NetworkStates;
+
 // An ONNX file in the place of an architecture, so that the engine runs it like any other model.
 // Its description's graph is only the head that follows the network, such as a pooling.
 class TextNetwork {
@@ -20,13 +22,10 @@ class TextNetwork {
   std::unique_ptr<Plan> compile(Backend& backend, const Graph& head,
                                 const PlanOptions& options) const;
 
-  // The network's latest output, which the head reads as a table.
-  struct States;
-
  private:
   generic::Definition definition_;
   TextPorts ports_;
-  std::shared_ptr<States> states_;
+  std::shared_ptr<NetworkStates> states_;
 };
 
 }  // namespace burro

@@ -158,7 +158,7 @@ class DecoderPlan final : public Plan {
 class EncoderPlan final : public Plan {
  public:
   EncoderPlan(Network network, TextPorts ports, std::unique_ptr<Plan> head,
-              std::shared_ptr<TextNetwork::States> states)
+              std::shared_ptr<NetworkStates> states)
       : network_(std::move(network)),
         ports_(std::move(ports)),
         head_(std::move(head)),
@@ -206,14 +206,14 @@ class EncoderPlan final : public Plan {
   Network network_;
   TextPorts ports_;
   std::unique_ptr<Plan> head_;
-  std::shared_ptr<TextNetwork::States> states_;
+  std::shared_ptr<NetworkStates> states_;
 };
 
 }  // namespace
 
 // Loading reads the whole table once, before there is anything in it.
-std::span<const std::byte> TextNetwork::States::read(int64_t first_row, int64_t row_count,
-                                                     std::vector<std::byte>& scratch) const {
+std::span<const std::byte> NetworkStates::read(int64_t first_row, int64_t row_count,
+                                               std::vector<std::byte>& scratch) const {
   if ((first_row + row_count) * width <= std::ssize(values)) {
     return std::as_bytes(std::span(values).subspan(first_row * width, row_count * width));
   }
@@ -240,7 +240,7 @@ std::unique_ptr<Plan> make_decoder_plan(Network network, const TextPorts& ports,
 
 std::unique_ptr<Plan> make_encoder_plan(Network network, const TextPorts& ports,
                                         std::unique_ptr<Plan> head,
-                                        std::shared_ptr<TextNetwork::States> states) {
+                                        std::shared_ptr<NetworkStates> states) {
   return std::make_unique<EncoderPlan>(std::move(network), ports, std::move(head),
                                        std::move(states));
 }

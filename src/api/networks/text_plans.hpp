@@ -2,15 +2,17 @@
 
 #include <memory>
 
-#include "api/networks/text_network.hpp"
+#include "api/networks/text_ports.hpp"
+#include "graph/backend.hpp"
 
 // Plans that run a network for one sequence after another.
 namespace burro {
 
-struct TextNetwork::States final : RowSource {
+// The network's latest output, which the head reads as a table.
+struct NetworkStates final : RowSource {
   static constexpr int64_t most_rows = 1 << 15;
 
-  explicit States(int64_t row_width) : width(row_width), values(row_width) {}
+  explicit NetworkStates(int64_t row_width) : width(row_width), values(row_width) {}
 
   std::span<const std::byte> read(int64_t first_row, int64_t row_count,
                                   std::vector<std::byte>& scratch) const override;
@@ -27,6 +29,6 @@ std::unique_ptr<Plan> make_decoder_plan(generic::Network network, const TextPort
                                         const PlanOptions& options);
 std::unique_ptr<Plan> make_encoder_plan(generic::Network network, const TextPorts& ports,
                                         std::unique_ptr<Plan> head,
-                                        std::shared_ptr<TextNetwork::States> states);
+                                        std::shared_ptr<NetworkStates> states);
 
 }  // namespace burro

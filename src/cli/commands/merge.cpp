@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
+#include "toolchain/adapters/load.hpp"
 #include "toolchain/adapters/peft.hpp"
 
 namespace burro::cli {

@@ -14,7 +14,6 @@
 namespace burro::generic {
 namespace {
 
-constexpr int64_t task_elements = 16384;
 constexpr int64_t chunk = 1024;
 
 using Operands = std::vector<Bound>;
@@ -167,14 +166,6 @@ Tasks dispatch(const Op& op, const Operands& operands, const Bound& result) {
 }
 
 }  // namespace
-
-Tasks in_ranges(int64_t items, int64_t elements_each,
-                std::function<void(int64_t first, int64_t count)> run) {
-  const int64_t each = divide_rounding_up(task_elements, std::max<int64_t>(elements_each, 1));
-  return {divide_rounding_up(items, each), [=, run = std::move(run)](int64_t task, int /*thread*/) {
-            run(task * each, std::min(each, items - task * each));
-          }};
-}
 
 Tasks plain_tasks(const TensorOp::Kind& kind, const Operands& operands, const Bound& result) {
   if (result.layout.size() == 0) {

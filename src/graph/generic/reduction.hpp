@@ -1,6 +1,9 @@
 #pragma once
 
-#include "graph/generic/plain.hpp"
+#include <vector>
+
+#include "graph/generic/ops.hpp"
+#include "graph/generic/tasks.hpp"
 
 namespace burro::generic {
 

@@ -91,7 +91,8 @@ Architecture llama4() {
       .usual_context_length = 131072,
       .respelled_keys = {{keys::feed_forward_width.gguf, {"intermediate_size_mlp"}},
                          {keys::expert_width.gguf, {"intermediate_size"}}},
-      .tensor_spelling = {.respelled_parts = {{".mlp.gate.", ".feed_forward.router."},
+      .tensor_spelling = {.multimodal_prefix = "language_model.model.",
+                          .respelled_parts = {{".mlp.gate.", ".feed_forward.router."},
                                               {".mlp.", ".feed_forward."}}},
       .build = build,
   };

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "base/hash.hpp"
-#include "toolchain/adapters/adapter_choice.hpp"
 #include "toolchain/gguf_model.hpp"
 
 namespace burro {
@@ -24,9 +23,6 @@ struct Adapter {
 
   int64_t bytes() const;
 };
-
-// Fails for one that was made for another model, or that uses more than plain LoRA.
-std::vector<Adapter> load_adapters(const GgufModel& model, std::span<const AdapterChoice> choices);
 
 // `graph` is the model's, perhaps with its weights in another type.
 void apply_adapters(const GgufModel& model, std::span<const Adapter> adapters, Graph& graph);

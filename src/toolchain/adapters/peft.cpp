@@ -195,7 +195,7 @@ void write_peft(const fs::path& folder, const PeftAdapter& adapter) {
 }
 
 Adapter fit_to_model(const PeftAdapter& peft, const GgufModel& model) {
-  const FolderMatrices& matrices = model.description().folder_matrices;
+  const FolderMatrices& matrices = model.folder_matrices();
   if (matrices.empty()) {
     fail("PEFT's adapters are not implemented for {}", model.description().architecture);
   }

@@ -19,17 +19,13 @@ std::string last_part(const std::string& module) {
   return module.substr(module.rfind('.') + 1);
 }
 
-// Where transformers has the text model of a multimodal one once it is loaded.
 std::string prefix_of(const GgufModel& model, const FolderMatrix& matrix) {
   const auto shows_media = [](const auto& stored) {
     return is_for_other_media(stored.first) ||
            stored.first.find("language_model.") != std::string::npos;
   };
-  if (std::ranges::none_of(model.source().tensors, shows_media)) {
-    return matrix.prefix;
-  }
-  return model.description().architecture == "llama4" ? "language_model.model."
-                                                      : "model.language_model.";
+  const bool is_multimodal = std::ranges::any_of(model.source().tensors, shows_media);
+  return is_multimodal ? matrix.multimodal_prefix : matrix.prefix;
 }
 
 // A folder shows which spelling its own class has.
@@ -51,8 +47,7 @@ std::optional<std::string> spelling_of(const GgufModel& model, const FolderMatri
 // The graph uses each part of a fused matrix by itself.
 const std::pair<const int64_t, FolderMatrix>& part_of(const GgufModel& model,
                                                       const WeightSource& source) {
-  return *std::prev(
-      model.description().folder_matrices.at(source.tensor).upper_bound(source.rows.front()));
+  return *std::prev(model.folder_matrices().at(source.tensor).upper_bound(source.rows.front()));
 }
 
 // PEFT refuses Mamba's output and takes a router for no linear layer. A head shares its weights or
@@ -61,7 +56,7 @@ bool is_trainable(const GgufModel& model, const std::string& tensor) {
   const std::string layer = tensor.substr(0, tensor.find("ssm_out."));
   const bool ends_mamba = model.contents().tensors.contains(layer + "ssm_d");
   return layer_of(tensor) && !ends_mamba && tensor.find("ffn_gate_inp") == std::string::npos &&
-         model.description().folder_matrices.contains(tensor);
+         model.folder_matrices().contains(tensor);
 }
 
 std::vector<int64_t> or_all(const std::vector<int64_t>& order, int64_t count) {
