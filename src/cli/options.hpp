@@ -4,45 +4,12 @@
 #include <deque>
 #include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "base/error.hpp"
+#include "cli/option.hpp"
+#include "cli/values.hpp"
 
 namespace burro::cli {
-
-// A mistake on the command line.
-class UsageError : public Error {
- public:
-  using Error::Error;
-};
-
-// Thrown in place of running a command once its help has been printed.
-struct HelpShown {};
-
-struct Option {
-  std::string names;        // "-t,--threads", or "MODEL" for one that is known by its place
-  std::string placeholder;  // "N"; empty for a flag
-  std::string help;
-
-  // Takes each value that is given, and throws a UsageError if it is bad. A flag's is a boolean.
-  std::function<void(const std::string& value)> set;
-
-  bool required = false;
-  std::string variable;  // the environment variable that stands in for it
-  bool repeats = false;  // for one that is known by its place
-};
-
-// Each of a list such as "-t,--threads".
-std::vector<std::string> split_names(std::string_view names);
-
-// Sets it, with `source` before the message of any error.
-void set_option(const Option& option, std::string_view source, const std::string& value);
-
-// These throw a UsageError that says what is allowed.
-int64_t parse_integer(std::string_view text, int64_t low, int64_t high);
-double parse_number(const std::string& text, double low, double high);
-bool parse_boolean(std::string_view text);
 
 // One command's arguments. The command declares what it takes, with the variables that receive
 // the values, and then parses. Of an option that is given twice, the last counts.

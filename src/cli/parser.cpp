@@ -3,8 +3,11 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <utility>
 
 #include "cli/output.hpp"
+#include "cli/values.hpp"
 
 namespace burro::cli {
 namespace {
@@ -45,6 +48,25 @@ const CLI::Option* declare(CLI::App& app, const Option& option) {
   return declared->type_name(option.placeholder)->required(option.required)->take_all();
 }
 
+// A word that is another option's value, or follows "--", stays as it is.
+std::vector<std::string> with_long_names(const std::deque<Option>& options,
+                                         std::vector<std::string> words) {
+  bool is_value = false;
+  for (auto word = words.begin(); word != words.end() && (is_value || *word != "--"); ++word) {
+    if (std::exchange(is_value, false) || !word->starts_with('-')) {
+      continue;
+    }
+    for (const Option& option : options) {
+      const std::vector<std::string> names = split_names(option.names);
+      if (*word == option.one_dash_name || std::ranges::count(names, *word) > 0) {
+        *word = *word == option.one_dash_name ? names.back() : *word;
+        is_value = !option.placeholder.empty();
+      }
+    }
+  }
+  return words;
+}
+
 // Names the first only: what follows an unknown option is usually its value.
 std::string explain_extras(std::vector<std::string> extras) {
   std::erase(extras, "--");
@@ -68,8 +90,9 @@ std::vector<std::vector<std::string>> sort_arguments(const std::string& command,
   for (const Option& option : options) {
     declared.push_back(declare(app, option));
   }
+  const std::vector<std::string> words = with_long_names(options, arguments);
   try {
-    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
     print(app.help());
     throw HelpShown();

@@ -11,20 +11,17 @@
 namespace burro::cli {
 namespace {
 
-std::string trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(" \t") + 1));
-}
-
 void add_items(std::vector<std::string>& list, std::string_view text) {
-  for (size_t begin = 0; begin <= text.size();) {
-    const size_t end = std::min(text.find(',', begin), text.size());
-    list.push_back(trimmed(text.substr(begin, end - begin)));
-    if (list.back().empty()) {
+  for (const std::string_view item : split_items(text)) {
+    if (item.empty()) {
       throw UsageError("a value is empty");
     }
-    begin = end + 1;
+    list.emplace_back(item);
   }
+}
+
+auto list_in(std::vector<std::string>& list) {
+  return [&list](const std::string& text) { add_items(list, text); };
 }
 
 KeepAlive parse_duration(const std::string& text) {
@@ -55,9 +52,6 @@ TemplateSource read_checked_template(const std::string& path) {
 }  // namespace
 
 void ServerOptions::add_to(Options& options) {
-  const auto list_in = [](std::vector<std::string>& list) {
-    return [&list](const std::string& text) { add_items(list, text); };
-  };
   options.add({.names = "MODEL",
                .placeholder = "MODEL",
                .help = "Models to load now; requests can also name any in `burro list`",
@@ -67,6 +61,25 @@ void ServerOptions::add_to(Options& options) {
       "BURRO_HOST";
   options.integer("--port", port_, 0, max_port, "The port (default 8080; 0 takes a free one)")
       .variable = "BURRO_PORT";
+  add_access_to(options);
+  options.add({"-a,--alias", "NAME", "The first model's name, or NAME=MODEL for one more",
+               list_in(aliases_)});
+  options.add({.names = "--keep-alive",
+               .placeholder = "TIME",
+               .help = "Unload a model that is idle for this long (default 5m; -1 never)",
+               .set = [this](const std::string& text) { keep_alive_ = parse_duration(text); },
+               .variable = "BURRO_KEEP_ALIVE"});
+  options.number("--heartbeat", heartbeat_seconds_, 0.1, 3600,
+                 "The seconds between signs of life in a silent stream (default 5)");
+  options.add(
+      {"--reasoning-field", "NAME",
+       "Where chat completions put it: reasoning_content (default) or reasoning",
+       [this](const std::string& name) { reasoning_field_ = parse_reasoning_field(name); }});
+  options.text("--chat-template-file", "FILE", template_file_,
+               "A Jinja template in place of the models'");
+}
+
+void ServerOptions::add_access_to(Options& options) {
   options.add({.names = "--api-key",
                .placeholder = "KEY",
                .help = "Ask clients for this key, or one of several",
@@ -83,21 +96,6 @@ void ServerOptions::add_to(Options& options) {
                .help = "A web page that may use the server",
                .set = list_in(access_.origins),
                .variable = "BURRO_ALLOW_ORIGIN"});
-  options.add({"-a,--alias", "NAME", "The first model's name, or NAME=MODEL for one more",
-               list_in(aliases_)});
-  options.add({.names = "--keep-alive",
-               .placeholder = "TIME",
-               .help = "Unload a model that is idle for this long (default 5m; -1 never)",
-               .set = [this](const std::string& text) { keep_alive_ = parse_duration(text); },
-               .variable = "BURRO_KEEP_ALIVE"});
-  options.number("--heartbeat", heartbeat_seconds_, 0.1, 3600,
-                 "The seconds between signs of life in a silent stream (default 5)");
-  options.add(
-      {"--reasoning-field", "NAME",
-       "Where chat completions put it: reasoning_content (default) or reasoning",
-       [this](const std::string& name) { reasoning_field_ = parse_reasoning_field(name); }});
-  options.text("--chat-template-file", "FILE", template_file_,
-               "A Jinja template in place of the models'");
 }
 
 std::string ServerOptions::host() const {
@@ -128,8 +126,8 @@ server::Access ServerOptions::access() const {
   if (key_file_) {
     const std::string text = read_text(*key_file_);
     for (const std::string_view line : split_lines(text)) {
-      if (const std::string key = trimmed(line); !key.empty() && !key.starts_with('#')) {
-        access.keys.push_back(key);
+      if (const std::string_view key = trimmed(line); !key.empty() && !key.starts_with('#')) {
+        access.keys.emplace_back(key);
       }
     }
     if (access.keys.size() == access_.keys.size()) {

@@ -29,6 +29,8 @@ class ServerOptions {
   void apply_to(ServiceOptions& service) const;
 
  private:
+  void add_access_to(Options& options);
+
   std::vector<std::string> models_;
   std::optional<std::string> host_;
   std::optional<int> port_;

@@ -40,6 +40,9 @@ TEST(Usage, MistakesExitWithTwoAndAreNamed) {
       {{"logits", "m", "-o", "f", "--tokens", "1", "--chunk", "0"}, "--chunk"},
       {{"run", "m", "--quant", "iq2_xs"}, "iq4_xs"},
       {{"run", "m", "--cache-type", "q5"}, "q8"},
+      {{"bench", "m", "-ngl", "some"}, "--gpu-layers: 'some'"},
+      {{"bench", "m", "-p", "-ngl"}, "--prompt: '-ngl'"},
+      {{"tokenize", "m", "-ngl", "1"}, "'-ngl' is not an option"},
       {{"convert", "m", "-o", "f", "--type", "q8_0"}, "bf16"},
       {{"convert", "m"}, "--output"}};
   for (const auto& [arguments, culprit] : mistakes) {

@@ -8,20 +8,11 @@
 namespace burro::cli {
 namespace {
 
-std::string_view trimmed(std::string_view text, std::string_view unwanted) {
-  text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
-  return text.substr(0, text.find_last_not_of(unwanted) + 1);
-}
-
 // "1,2,3", or "[1, 2, 3]" as `tokenize` prints it.
 std::vector<Token> parse_tokens(std::string_view text) {
-  text = trimmed(text, "[] \n");
   std::vector<Token> tokens;
-  for (size_t begin = 0; begin <= text.size();) {
-    const size_t end = std::min(text.find(',', begin), text.size());
-    const std::string_view item = trimmed(text.substr(begin, end - begin), " ");
+  for (const std::string_view item : split_items(trimmed(text, "[] \n"))) {
     tokens.push_back(static_cast<Token>(parse_integer(item, INT32_MIN, INT32_MAX)));
-    begin = end + 1;
   }
   return tokens;
 }
