@@ -1,16 +1,13 @@
 #include "hub/cache.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <algorithm>
 #include <fstream>
 #include <random>
 
 #include "base/atomic_file.hpp"
 #include "base/error.hpp"
-#include "base/file_descriptor.hpp"
 #include "base/log.hpp"
+#include "hub/file_lock.hpp"
 
 namespace burro::hub {
 namespace {
@@ -33,22 +30,28 @@ fs::path with_folders(fs::path file) {
   return file;
 }
 
-// Some network file systems have no locks. There, a clash ends in a wrong checksum at worst.
-void wait_for_lock(const FileDescriptor& lock) {
-  if (::flock(lock.number(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
-    return;
+// Backup programs leave out a folder that has this file, which starts with their standard's mark.
+void mark_as_cache(const fs::path& root) {
+  try {
+    if (const fs::path tag = root / "CACHEDIR.TAG"; size_of(tag) < 0) {
+      AtomicFile file(tag);
+      file.write("Signature: 8a477f597d28d172789f06886806bc55\n");
+      file.commit();
+    }
+  } catch (const Error& error) {
+    log::debug("{}", error.what());
   }
-  log::info("waiting for another process that is downloading the same file");
-  int result = 0;
-  do {
-    result = ::flock(lock.number(), LOCK_EX);
-  } while (result != 0 && errno == EINTR);
 }
 
 }  // namespace
 
 Cache::Cache(const fs::path& root, const std::string& repository)
     : folder_(root / folder_name(repository)), locks_(root / ".locks" / folder_name(repository)) {}
+
+void Cache::create() const {
+  fs::create_directories(folder_ / "snapshots");
+  mark_as_cache(folder_.parent_path());
+}
 
 fs::path Cache::snapshot(const std::string& commit) const {
   return folder_ / "snapshots" / commit;
@@ -119,8 +122,7 @@ int64_t Cache::missing_bytes(const RemoteFile& file) const {
 }
 
 void Cache::add_blob(const RemoteFile& file, FunctionRef<void(const fs::path&)> complete) const {
-  const FileDescriptor lock(with_folders(locks_ / (file.hash() + ".lock")), O_RDWR | O_CREAT);
-  wait_for_lock(lock);
+  const FileLock lock(with_folders(locks_ / (file.hash() + ".lock")), FileLock::for_the_group);
   if (!has_blob(file)) {
     complete(with_folders(partial_blob(file)));
     fs::rename(partial_blob(file), blob(file));

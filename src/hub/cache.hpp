@@ -17,6 +17,9 @@ class Cache {
  public:
   Cache(const std::filesystem::path& root, const std::string& repository);
 
+  // Makes what huggingface_hub expects of any repository, even one whose first download broke off.
+  void create() const;
+
   const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path snapshot(const std::string& commit) const;
 

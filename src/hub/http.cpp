@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <exception>
 
 #include "base/error.hpp"
@@ -25,9 +26,10 @@ constexpr long partial_content = 206;
 struct Transfer {
   CURL* curl;
   HttpClient::Receiver receive;
-  int64_t bytes_to_skip;  // if the whole content comes
+  int64_t offset;  // of the first byte that is wanted
   Clock::duration stall_timeout;
   Clock::time_point last_activity = Clock::now();
+  int64_t bytes_arrived = 0;
   Response response;
   std::exception_ptr exception;  // must not unwind through C
 };
@@ -47,10 +49,22 @@ size_t on_header(char* data, size_t /*always_one*/, size_t size, Transfer* trans
   } else if (colon != std::string_view::npos) {
     const std::string name = in_lower_case(std::string(line.substr(0, colon)));
     const size_t value_start = std::min(line.find_first_not_of(' ', colon + 1), line.size());
-    transfer->response.headers[name] = line.substr(value_start);
+    // A repeated header is one list.
+    std::string& value = transfer->response.headers[name];
+    value += value.empty() ? "" : ", ";
+    value += line.substr(value_start);
   }
   transfer->last_activity = Clock::now();
   return size;
+}
+
+// Content-Range reads "bytes FIRST-LAST/SIZE". A cache may begin earlier than it was asked to.
+int64_t start_of_range(const Transfer& transfer) {
+  const std::string range = transfer.response.header("content-range");
+  const size_t digits = std::min(range.find_first_of("0123456789"), range.size());
+  int64_t first = transfer.offset;
+  std::from_chars(range.data() + digits, range.data() + range.size(), first);
+  return first;
 }
 
 size_t on_body(char* data, size_t /*always_one*/, size_t size, Transfer* transfer) {
@@ -58,9 +72,14 @@ size_t on_body(char* data, size_t /*always_one*/, size_t size, Transfer* transfe
   if (status != whole_content && status != partial_content) {
     return size;
   }
+  const int64_t start = status == whole_content ? 0 : start_of_range(*transfer);
+  if (start > transfer->offset) {
+    transfer->response.problem = "the wrong part of the file was sent";
+    return 0;
+  }
   const int64_t skipped =
-      status == whole_content ? std::min<int64_t>(transfer->bytes_to_skip, size) : 0;
-  transfer->bytes_to_skip -= skipped;
+      std::clamp<int64_t>(transfer->offset - start - transfer->bytes_arrived, 0, size);
+  transfer->bytes_arrived += static_cast<int64_t>(size);
   try {
     transfer->receive(std::string_view(data, size).substr(skipped));
   } catch (...) {
@@ -74,6 +93,13 @@ size_t on_body(char* data, size_t /*always_one*/, size_t size, Transfer* transfe
 // Called about once a second even when nothing arrives. Anything but 0 ends the request.
 int on_tick(Transfer* transfer, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
   return Clock::now() - transfer->last_activity > transfer->stall_timeout ? 1 : 0;
+}
+
+// libcurl reads both forms of Retry-After, a number and a date.
+std::chrono::seconds retry_after_of(CURL* curl) {
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
+  return std::chrono::seconds(std::max<curl_off_t>(seconds, 0));
 }
 
 Response::Outcome outcome_of(CURLcode code) {
@@ -137,6 +163,9 @@ HttpClient::HttpClient(const Settings& settings)
   if (!settings.certificate_file.empty()) {
     curl_easy_setopt(curl, CURLOPT_CAINFO, settings.certificate_file.c_str());
   }
+  if (!settings.certificate_folder.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAPATH, settings.certificate_folder.c_str());
+  }
   if (!settings.uses_proxy) {
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
   }
@@ -146,13 +175,14 @@ HttpClient::HttpClient(const Settings& settings)
   }
 }
 
-Response HttpClient::get(const std::string& url, int64_t offset, Receiver receive) {
+Response HttpClient::get(const std::string& url, int64_t offset, Receiver receive,
+                         std::optional<int64_t> end) {
   CURL* curl = curl_.get();
   Transfer transfer{curl, receive, offset, stall_timeout_};
   std::array<char, CURL_ERROR_SIZE> details{};
-  const std::string range = fmt::format("{}-", offset);
+  const std::string range = fmt::format("{}-{}", offset, end ? std::to_string(*end - 1) : "");
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
-  curl_easy_setopt(curl, CURLOPT_RANGE, offset > 0 ? range.c_str() : nullptr);
+  curl_easy_setopt(curl, CURLOPT_RANGE, offset > 0 || end ? range.c_str() : nullptr);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
@@ -168,10 +198,11 @@ Response HttpClient::get(const std::string& url, int64_t offset, Receiver receiv
   Response& response = transfer.response;
   response.status = status_of(curl);
   response.outcome = outcome_of(code);
+  response.retry_after = retry_after_of(curl);
   if (code == CURLE_ABORTED_BY_CALLBACK) {
     response.problem = fmt::format("nothing arrived for {:g} s",
                                    std::chrono::duration<double>(stall_timeout_).count());
-  } else if (code != CURLE_OK) {
+  } else if (code != CURLE_OK && response.problem.empty()) {
     response.problem = details[0] != '\0' ? details.data() : curl_easy_strerror(code);
   }
   return std::move(response);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,12 +23,13 @@ struct Response {
   std::string problem;  // in words, unless answered
   long status = 0;
   std::map<std::string, std::string> headers;  // of the last redirect's target; names in lower case
+  std::chrono::seconds retry_after{0};
 
   std::string header(const std::string& name) const;
 };
 
 // GET requests over a connection that is kept open. Redirects are followed, but the token goes
-// only to the host and port that were asked first.
+// only to the scheme, host and port that were asked first.
 class HttpClient {
  public:
   using Receiver = FunctionRef<void(std::string_view)>;
@@ -35,8 +37,10 @@ class HttpClient {
   explicit HttpClient(const Settings& settings);
 
   // Hands `receive` the body of a successful answer, from byte `offset` on even if the server
-  // ignores ranges. What `receive` throws ends the request and is passed on.
-  Response get(const std::string& url, int64_t offset, Receiver receive);
+  // ignores ranges. It may go on beyond `end`. What `receive` throws ends the request and is passed
+  // on.
+  Response get(const std::string& url, int64_t offset, Receiver receive,
+               std::optional<int64_t> end = std::nullopt);
 
  private:
   std::unique_ptr<void, void (*)(void*)> curl_;

@@ -105,6 +105,7 @@ class Update {
     if (bytes > 0) {
       check_size(stock);
     }
+    request_.cache.create();
     request_.cache.set_listing(revision_.commit, listing_);
     if (bytes > 0) {
       check_disk_space(request_, bytes);
@@ -182,8 +183,11 @@ fs::path locate_in_hub(const ModelName& name, const LocateOptions& options,
   if (!is_usable || options.refresh) {
     return download(request, settings);
   }
+  // What is there probably serves, so it is not worth waiting for a busy hub.
+  Settings impatient = settings;
+  impatient.longest_pause = {};
   try {
-    return stock->is_guess ? download(request, settings) : stock->model;
+    return stock->is_guess ? download(request, impatient) : stock->model;
   } catch (const Error& error) {
     log::warn("using the cached files, which may not be all: {}", error.what());
     return stock->model;

@@ -35,15 +35,17 @@ bool is_name_part(std::string_view part) {
   const auto is_allowed = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
   };
-  return !part.empty() && part.size() <= longest_name_part && part.find_first_of(".-") != 0 &&
-         part.find("--") == std::string_view::npos &&
+  const auto is_mark = [](char letter) { return letter == '-' || letter == '.'; };
+  return !part.empty() && part.size() <= longest_name_part && !is_mark(part.front()) &&
+         !is_mark(part.back()) && part.find("--") == std::string_view::npos &&
+         part.find("..") == std::string_view::npos &&
          std::all_of(part.begin(), part.end(), is_allowed);
 }
 
 bool is_repository(std::string_view text) {
   const size_t slash = text.find('/');
   return slash != std::string_view::npos && is_name_part(text.substr(0, slash)) &&
-         is_name_part(text.substr(slash + 1));
+         is_name_part(text.substr(slash + 1)) && !text.ends_with(".git");
 }
 
 }  // namespace

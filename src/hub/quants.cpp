@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/letters.hpp"
+#include "formats/gguf.hpp"
 
 namespace burro::hub {
 namespace {
@@ -77,11 +78,11 @@ Quant describe(const std::string& path) {
   return quant;
 }
 
-// Image projectors and importance matrices are GGUF files too.
+// With a label, "imatrix" in a name tells how the model was made.
 bool is_language_model(const Quant& quant) {
   const std::string name = file_name_of(quant.stem);
   const bool is_matrix = quant.label.empty() && name.find("IMATRIX") != std::string::npos;
-  return name.find("MMPROJ") == std::string::npos && !is_matrix;
+  return !is_gguf_companion(quant.stem.substr(quant.stem.rfind('/') + 1)) && !is_matrix;
 }
 
 // Among equal labels the shortest name is the plain model, and the others are its variants.

@@ -9,6 +9,7 @@
 #include "base/file_descriptor.hpp"
 #include "base/log.hpp"
 #include "base/progress.hpp"
+#include "hub/answers.hpp"
 #include "hub/checksum.hpp"
 
 namespace burro::hub {
@@ -21,39 +22,6 @@ constexpr int max_pages = 1000;  // of 1000 entries each
 
 // A resumed file may have been spoilt by an earlier run, so it gets one fresh start.
 constexpr int checksum_attempts = 2;
-
-enum Status : long {
-  ok = 200,
-  partial_content = 206,
-  unauthorized = 401,
-  forbidden = 403,
-  not_found = 404,
-  request_timeout = 408,
-  too_many_requests = 429,
-  first_server_error = 500,
-};
-
-bool succeeded(const Response& response) {
-  return response.outcome == Response::Outcome::answered &&
-         (response.status == ok || response.status == partial_content);
-}
-
-bool is_refusal(const Response& response) {
-  return response.outcome == Response::Outcome::answered && response.status != request_timeout &&
-         response.status != too_many_requests && response.status < first_server_error;
-}
-
-// The query of the link to the next page, if any. Its host is dropped: mirrors pass on links to
-// the public hub, and the token must stay with the endpoint.
-std::string next_page_query(const Response& response) {
-  const std::string links = response.header("link");
-  const size_t relation = links.find("rel=\"next\"");
-  if (relation == std::string::npos) {
-    return "";
-  }
-  const size_t start = links.find('?', links.rfind('<', relation));
-  return start < relation ? links.substr(start, links.find('>', start) - start) : "";
-}
 
 // A login page of a hotel's network, for instance.
 void reject_web_page(const std::string& url, std::string_view text) {
@@ -142,7 +110,7 @@ Remote::Document Remote::read(const std::string& url) {
       was_reached_ = true;
       return document;
     }
-    prepare_retry(document.response, failures, repository_);
+    prepare_retry(document.response, failures, repository_, [&] { report(repository_, 0, 0); });
   }
 }
 
@@ -159,29 +127,38 @@ void Remote::append_rest(const std::string& url, const std::string& path, int64_
     file.write(std::as_bytes(std::span(bytes)));
     done += std::ssize(bytes);
     progress.advance(std::ssize(bytes));
-    if (progress_) {
-      progress_(path, done, size);
-    }
+    report(path, done, size);
   };
   int failures = 0;
   while (done < size) {
     const int64_t offset = done;
-    Response response = http_.get(url, offset, append);
-    if (done < size) {
-      if (succeeded(response)) {
-        response = {Response::Outcome::interrupted, "the file ended early"};
-      }
-      failures = done > offset ? 1 : failures + 1;
-      prepare_retry(response, failures, fmt::format("{} of {}", path, repository_));
+    const int64_t end = std::min(size, offset + settings_.longest_range_bytes);
+    Response response =
+        http_.get(url, offset, append, end < size ? std::optional(end) : std::nullopt);
+    if (done >= end) {
+      failures = 0;
+      continue;
     }
+    if (succeeded(response)) {
+      response = {Response::Outcome::interrupted, "the file ended early"};
+    }
+    failures = done > offset ? 1 : failures + 1;
+    prepare_retry(response, failures, fmt::format("{} of {}", path, repository_),
+                  [&] { report(path, done, size); });
   }
   file.sync();
 }
 
-void Remote::prepare_retry(const Response& response, int failures,
-                           const std::string& subject) const {
+void Remote::report(std::string_view file, int64_t done, int64_t total) const {
+  if (progress_) {
+    progress_(file, done, total);
+  }
+}
+
+void Remote::prepare_retry(const Response& response, int failures, const std::string& subject,
+                           FunctionRef<void()> while_waiting) const {
   if (is_refusal(response)) {
-    fail("{}", explain_refusal(response, subject));
+    fail("{}", explain_refusal(response, settings_, repository_, subject));
   }
   if (response.outcome == Response::Outcome::unreachable && !was_reached_) {
     fail("cannot reach {} for {} ({}); check the network, the proxy and HF_ENDPOINT",
@@ -193,38 +170,25 @@ void Remote::prepare_retry(const Response& response, int failures,
     fail("cannot download {} in {} attempts ({}); run the command again to resume", subject,
          failures, problem);
   }
+  wait_as_asked(requested_pause(response), subject, while_waiting);
   log::debug("trying {} again: {}", subject, problem);
   std::this_thread::sleep_for(settings_.first_retry_delay * (1 << (failures - 1)));
 }
 
-std::string Remote::explain_refusal(const Response& response, const std::string& subject) const {
-  if (response.header("x-error-code") == "GatedRepo") {
-    return fmt::format(
-        "{} is gated; ask for access at {}/{} and set HF_TOKEN to a token that has it", repository_,
-        settings_.endpoint, repository_);
+void Remote::wait_as_asked(std::chrono::seconds pause, const std::string& subject,
+                           FunctionRef<void()> while_waiting) const {
+  constexpr std::chrono::seconds step{1};
+  if (pause > settings_.longest_pause) {
+    fail("{} takes no request for {} in the next {} s; run the command again then{}",
+         settings_.endpoint, subject, pause.count(),
+         settings_.token.empty() ? ", or set HF_TOKEN for a higher limit" : "");
   }
-  switch (response.status) {
-    case unauthorized:
-      // The hub does not tell strangers whether a repository exists.
-      return settings_.token.empty()
-                 ? fmt::format(
-                       "{} is not on the hub, or is private (HTTP 401); check the name, or "
-                       "set HF_TOKEN",
-                       subject)
-                 : fmt::format(
-                       "the hub refused the token for {} (HTTP 401); check the name, and "
-                       "HF_TOKEN or the token file",
-                       subject);
-    case forbidden:
-      return fmt::format(
-          "{} denies access to {} (HTTP 403); check the name, and that HF_TOKEN "
-          "may read it",
-          settings_.endpoint, subject);
-    case not_found:
-      return fmt::format("{} is not on the hub (HTTP 404); check the name", subject);
-    default:
-      return fmt::format("{} answered HTTP {} for {}", settings_.endpoint, response.status,
-                         subject);
+  if (pause >= step) {
+    log::info("waiting {} s, as the hub asks", pause.count());
+  }
+  for (; pause >= step; pause -= step) {
+    while_waiting();
+    std::this_thread::sleep_for(step);
   }
 }
 

@@ -39,10 +39,14 @@ class Remote {
   Document read(const std::string& url);
   void append_rest(const std::string& url, const std::string& path, int64_t size,
                    const std::filesystem::path& target);
+  void report(std::string_view file, int64_t done, int64_t total) const;
 
-  // Waits before the next attempt, or fails if another one is of no use.
-  void prepare_retry(const Response& response, int failures, const std::string& subject) const;
-  std::string explain_refusal(const Response& response, const std::string& subject) const;
+  // Waits before the next attempt, or fails if another one is of no use. `while_waiting` is called
+  // each second of a pause that the hub asks for, and may end it by throwing.
+  void prepare_retry(const Response& response, int failures, const std::string& subject,
+                     FunctionRef<void()> while_waiting) const;
+  void wait_as_asked(std::chrono::seconds pause, const std::string& subject,
+                     FunctionRef<void()> while_waiting) const;
 
   Settings settings_;
   std::string repository_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "hub/files.hpp"
+#include "hub/shared_blobs.hpp"
 
 namespace burro::hub {
 namespace {
@@ -73,7 +74,8 @@ int64_t remove_from_cache(const Cache& cache, const std::set<std::string>& paths
   const std::set<fs::path> still_linked = linked_blobs(cache);
   for (const fs::path& blob : visible_entries(cache.folder() / "blobs")) {
     if (linked_before.contains(blob.filename()) && !still_linked.contains(blob.filename())) {
-      freed += remove_file(blob);
+      freed += fs::is_symlink(blob) ? remove_shared_blob(cache.folder().parent_path(), blob)
+                                    : remove_file(blob);
     }
   }
   remove_if_empty(cache);

@@ -44,6 +44,18 @@ TEST_F(Caching, WritesTheStandardLayout) {
             "../../blobs/ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 }
 
+TEST_F(Caching, IsFitForOtherProgramsAndUsersEvenAfterAFailure) {
+  spoil("resolve", 1, [](HttpReply& reply) { reply.status = 404; });
+  publish({{"m.gguf", "abc"}});
+  EXPECT_THAT([&] { locate(); }, fails_with("404"));
+  EXPECT_TRUE(fs::is_directory(repository / "snapshots"));
+  EXPECT_THAT(read_bytes(cache.path() / "CACHEDIR.TAG"),
+              ::testing::StartsWith("Signature: 8a477f597d28d172789f06886806bc55"));
+  const fs::path lock =
+      cache.path() / ".locks/models--org--model" / (blob_name("m.gguf", "abc") + ".lock");
+  EXPECT_EQ(fs::status(lock).permissions(), fs::perms(0664));
+}
+
 TEST_F(Caching, NeedsNoNetworkTheSecondTime) {
   model.erase("chat_template.jinja");
   publish(model);
@@ -96,6 +108,9 @@ TEST_F(Caching, MakesDoWithAnotherProgramsCopyWhenTheHubFails) {
   fill_cache_with({"config.json", "tokenizer.json", "model.safetensors"});
   spoil("revision", 1, [](HttpReply& reply) { reply.status = 403; });
   EXPECT_EQ(locate(), snapshot);
+  spoil("revision", 1, [](HttpReply& reply) { reply = {429, "", {{"Retry-After", "5"}}}; });
+  EXPECT_EQ(locate(), snapshot);
+  EXPECT_THAT(requests(), SizeIs(2));
 }
 
 TEST_F(Caching, RepairsADamagedCache) {

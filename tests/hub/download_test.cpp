@@ -57,6 +57,104 @@ TEST_F(Downloading, SendsTheTokenToTheHubAlone) {
   EXPECT_THAT(requests("/storage/")[0].headers, Not(Contains(Key("Authorization"))));
 }
 
+TEST_F(Downloading, KeepsTheTokenFromAnotherHostOnTheSamePort) {
+  settings.token = "hf_test";
+  settings.uses_proxy = false;
+  const auto serve_strangers = [&](const HttpRequest& request) {
+    return request.headers.contains("Authorization") ? HttpReply{400} : HttpReply{200, weights};
+  };
+  const int port = std::stoi(settings.endpoint.substr(settings.endpoint.rfind(':') + 1));
+  const LoopbackServer other(serve_strangers, "127.0.0.2", port);
+  answer("resolve", {302, "", {{"Location", other.url() + "/m.gguf"}}});
+  EXPECT_EQ(read_bytes(locate()), weights);
+  EXPECT_THAT(requests("/storage/"), IsEmpty());
+}
+
+TEST_F(Downloading, FollowsARenamedRepositoryWithTheToken) {
+  settings.token = "hf_test";
+  publish({{"a", ""}, {"b", ""}, {"c", ""}, {"m.gguf", weights}});
+  EXPECT_EQ(read_bytes(hub::locate_in_hub({"org/former"}, {}, settings)), weights);
+  ASSERT_THAT(requests("org/model"), SizeIs(4));
+  for (const HttpRequest& request : requests("org/model")) {
+    EXPECT_THAT(request.headers, Contains(Pair("Authorization", "Bearer hf_test")));
+  }
+  EXPECT_THAT(requests("/storage/").at(0).headers, Not(Contains(Key("Authorization"))));
+}
+
+TEST_F(Downloading, FindsTheNextPageHoweverItsLinkIsWritten) {
+  publish({{"a", ""}, {"b", ""}, {"c", ""}, {"m.gguf", weights}});
+  const std::string next = "</t?recursive=true&cursor=3>";
+  for (const std::string& link : {next + ";rel=next", next + R"(; title="a"; REL="next last")",
+                                  R"(</t?cursor=0>; rel="prev", )" + next + "; rel=\"next\"",
+                                  next + "; rel=\"next\"\r\nLink: </t>; rel=\"first\""}) {
+    fs::remove_all(repository);
+    spoil("tree", 1, [&](HttpReply& reply) { reply.headers["Link"] = link; });
+    EXPECT_EQ(read_bytes(locate()), weights) << link;
+  }
+  fs::remove_all(repository);
+  spoil("tree", 1, [](HttpReply& reply) { reply.headers["Link"] = "</t/2>; rel=\"next\""; });
+  EXPECT_THAT(locating(), fails_with("rest of its list"));
+}
+
+TEST_F(Downloading, AsksForAHugeFileInRanges) {
+  settings.longest_range_bytes = 4000;
+  settings.attempts = 1;
+  EXPECT_EQ(read_bytes(locate()), weights);
+  std::vector<std::string> ranges;
+  for (const HttpRequest& request : requests("/storage/")) {
+    ranges.push_back(request.headers.at("Range"));
+  }
+  EXPECT_THAT(ranges, ::testing::ElementsAre("bytes=0-3999", "bytes=4000-7999", "bytes=8000-"));
+}
+
+TEST_F(Downloading, GoesByTheRangeThatIsSent) {
+  cache.write(partial, weights.substr(0, 1234));
+  for (const size_t first : {2048, 1024}) {
+    const std::string range = fmt::format("bytes {}-{}/*", first, weights.size() - 1);
+    answer("/storage/", {206, weights.substr(first), {{"Content-Range", range}}});
+  }
+  EXPECT_EQ(read_bytes(locate()), weights);
+  EXPECT_THAT(requests("/storage/"), SizeIs(2));
+}
+
+TEST_F(Downloading, SaysWhenTheHubAsksForTooLongAPause) {
+  answer("revision", {429, "", {{"RateLimit", R"("pages";r=7;t=1, "api"; r=0; t=900)"}}});
+  EXPECT_THAT(locating(), fails_with("next 900 s", "HF_TOKEN"));
+  answer("revision", {503, "", {{"Retry-After", "3600"}}});
+  EXPECT_THAT(locating(), fails_with("next 3600 s"));
+  EXPECT_THAT(requests(), SizeIs(2));
+  answer("revision", {429, "", {{"RateLimit", R"("api";r=5;t=900)"}}});
+  answer("revision", {503, "", {{"Retry-After", "Sat, 01 Jan 2000 00:00:00 GMT"}}});
+  EXPECT_EQ(read_bytes(locate()), weights);
+}
+
+TEST_F(Downloading, WaitsAsAskedAndCanBeStoppedMeanwhile) {
+  answer("/storage/", {429, "", {{"Retry-After", "300"}}});
+  const auto leave = [](std::string_view, int64_t done, int64_t) { fail("left at {}", done); };
+  EXPECT_THAT([&] { locate("", {.progress = leave}); }, fails_with("left at 0"));
+  answer("revision", {429, "", {{"RateLimit", R"("api";r=0;t=1)"}}});
+  int seconds_waited = 0;
+  const auto count = [&](std::string_view, int64_t, int64_t total) {
+    seconds_waited += total == 0 ? 1 : 0;
+  };
+  EXPECT_EQ(read_bytes(locate("", {.progress = count})), weights);
+  EXPECT_EQ(seconds_waited, 1);
+}
+
+TEST_F(Downloading, GoesByTheHubsErrorCodeAndPassesOnItsWords) {
+  settings.token = "hf_test";
+  for (const int status : {401, 404}) {
+    answer("revision", {status, "", {{"X-Error-Code", "RepoNotFound"}}});
+    EXPECT_THAT(locating(), fails_with("or is private", "HF_TOKEN may read it"));
+  }
+  answer("revision", {404, "", {{"X-Error-Code", "RevisionNotFound"}}});
+  EXPECT_THAT(locating(), fails_with("org/model has no main branch"));
+  answer("revision", {403, "", {{"X-Error-Message", "It is\x1b disabled."}}});
+  EXPECT_THAT(locating(), fails_with("\"It is disabled.\""));
+  answer("resolve", {402, "", {{"X-Error-Message", "The allowance is spent."}}});
+  EXPECT_THAT(locating(), fails_with("HTTP 402", "The allowance is spent."));
+}
+
 TEST_F(Downloading, ResumesAsOftenAsItGetsFurther) {
   spoil("/storage/", 9, [](HttpReply& reply) { reply.cut_after = 1000; });
   EXPECT_EQ(read_bytes(locate()), weights);

@@ -1,5 +1,6 @@
 #include "loopback_server.hpp"
 
+#include <arpa/inet.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -38,11 +39,15 @@ HttpRequest read_request(int connection) {
 
 }  // namespace
 
-LoopbackServer::LoopbackServer(std::function<HttpReply(const HttpRequest&)> handler)
-    : handler_(std::move(handler)), listener_(::socket(AF_INET, SOCK_STREAM, 0)) {
+LoopbackServer::LoopbackServer(std::function<HttpReply(const HttpRequest&)> handler,
+                               std::string host, int port)
+    : handler_(std::move(handler)),
+      host_(std::move(host)),
+      listener_(::socket(AF_INET, SOCK_STREAM, 0)) {
   sockaddr_in address{};
   address.sin_family = AF_INET;
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  address.sin_addr.s_addr = ::inet_addr(host_.c_str());
+  address.sin_port = htons(port);
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t length = sizeof(address);
   if (::bind(listener_, generic, length) != 0 || ::listen(listener_, SOMAXCONN) != 0 ||

@@ -21,19 +21,21 @@ struct HttpReply {
   bool stall = false;                    // instead of hanging up, waits for the client to
 };
 
-// Answers one request at a time on a free port of 127.0.0.1, for as long as it lives.
+// Answers one request at a time, for as long as it lives, by default on a free port of 127.0.0.1.
 class LoopbackServer {
  public:
-  explicit LoopbackServer(std::function<HttpReply(const HttpRequest&)> handler);
+  explicit LoopbackServer(std::function<HttpReply(const HttpRequest&)> handler,
+                          std::string host = "127.0.0.1", int port = 0);
   ~LoopbackServer();
 
-  std::string url() const { return "http://127.0.0.1:" + std::to_string(port_); }
+  std::string url() const { return "http://" + host_ + ":" + std::to_string(port_); }
 
  private:
   void serve() const;
   void answer(int connection) const;
 
   std::function<HttpReply(const HttpRequest&)> handler_;
+  std::string host_;
   int listener_;
   int port_ = 0;
   std::atomic<bool> stopping_ = false;

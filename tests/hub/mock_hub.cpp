@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t entries_per_page = 3;
+constexpr std::string_view former_name = "org/former";
 
 bool is_weights(const std::string& path) {
   return path.ends_with(".safetensors") || path.ends_with(".gguf");
@@ -36,10 +37,12 @@ HttpReply send_range(const HttpRequest& request, const std::string& content) {
   if (!request.headers.contains("Range")) {
     return {200, content};
   }
-  const size_t first = std::stoul(request.headers.at("Range").substr(std::strlen("bytes=")));
-  const std::string range =
-      fmt::format("bytes {}-{}/{}", first, content.size() - 1, content.size());
-  return {206, content.substr(first), {{"Content-Range", range}}};
+  const std::string asked = request.headers.at("Range").substr(std::strlen("bytes="));
+  const size_t first = std::stoul(asked);
+  const size_t last =
+      asked.ends_with('-') ? content.size() - 1 : std::stoul(asked.substr(asked.find('-') + 1));
+  const std::string range = fmt::format("bytes {}-{}/{}", first, last, content.size());
+  return {206, content.substr(first, last + 1 - first), {{"Content-Range", range}}};
 }
 
 std::string with_escaped_spaces(const std::string& path) {
@@ -117,6 +120,10 @@ HttpReply MockHub::handle(const HttpRequest& request) {
 
 HttpReply MockHub::route(const HttpRequest& request) const {
   const std::string& target = request.target;
+  if (const size_t place = target.find(former_name); place != std::string::npos) {
+    const std::string moved = std::string(target).replace(place, former_name.size(), "org/model");
+    return {307, "Temporary Redirect", {{"Location", moved}}};
+  }
   if (target == "/api/models/org/model/revision/main") {
     return {200, fmt::format(R"({{"id":"org/model","sha":"{}"}})", commit_)};
   }

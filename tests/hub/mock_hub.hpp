@@ -21,7 +21,8 @@ using Files = std::map<std::string, std::string>;
 std::string blob_name(const std::string& path, const std::string& content);
 
 // Serves the repository org/model as the public hub does: its listing comes in pages, and weights
-// come by a redirect to a second server. Each test has an empty cache.
+// come by a redirect to a second server. It was once named org/former. Each test has an empty
+// cache.
 class MockHub : public ::testing::Test {
  protected:
   using Fault = std::function<void(HttpReply&)>;

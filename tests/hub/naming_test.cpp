@@ -25,8 +25,9 @@ TEST(ModelNames, MayStartWithTheHubsAddress) {
 }
 
 TEST(ModelNames, AreNotMistypedPaths) {
-  for (const std::string text : {"models/m.gguf", "./m", "../m", "/m", "~/m", "models/m/", "m",
-                                 "a/b/c", "a/..", "a/b--c", "a/b?c", "a/b:"}) {
+  for (const std::string text :
+       {"models/m.gguf", "./m", "../m", "/m", "~/m", "models/m/", "m", "a/b/c", "a/..", "a/b--c",
+        "a/b?c", "a/b:", "a/b..c", "a/b.", "a-/b", "a/b.git"}) {
     EXPECT_THAT([&] { parse_model_name(text); }, fails_with(text + " does not exist"));
   }
   EXPECT_THAT([] { parse_model_name(""); }, fails_with("empty"));
@@ -61,6 +62,14 @@ TEST(Quants, HaveAnOrderOfPreference) {
     paths.insert(better);
     EXPECT_THAT(pick(paths).files, ElementsAre(better));
   }
+}
+
+TEST(Quants, AreNeverACompanionOfTheModel) {
+  const std::set<std::string> paths{"model-MTP-Q8_0.gguf", "mtp-m-Q4_K_M.gguf",
+                                    "MTP/mtp-m-Q8_0.gguf", "eagle3-m-Q4_K_M.gguf",
+                                    "m-Q4_K_M-LoRA.gguf",  "m-Q4_0-vocab.gguf"};
+  EXPECT_EQ(pick(paths).gguf, "model-MTP-Q8_0.gguf");
+  EXPECT_EQ(pick(paths, "Q8_0").gguf, "model-MTP-Q8_0.gguf");
 }
 
 TEST(Quants, NeedEveryShard) {

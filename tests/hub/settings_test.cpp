@@ -15,7 +15,8 @@ class Environment : public ::testing::Test {
     for (const char* name :
          {"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME", "HF_TOKEN",
           "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_ENDPOINT", "HF_HUB_OFFLINE",
-          "TRANSFORMERS_OFFLINE", "HF_HUB_DOWNLOAD_TIMEOUT", "CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
+          "TRANSFORMERS_OFFLINE", "HF_HUB_DOWNLOAD_TIMEOUT", "CURL_CA_BUNDLE", "SSL_CERT_FILE",
+          "SSL_CERT_DIR", "HF_HUB_DISABLE_IMPLICIT_TOKEN"}) {
       cleared.emplace_back(name, std::nullopt);
     }
   }
@@ -38,12 +39,22 @@ TEST_F(Environment, TheMostSpecificVariableNamesTheCache) {
   EXPECT_EQ(after_setting("HF_HUB_CACHE", "models").cache, "models");
 }
 
+TEST_F(Environment, PathsMayNameOtherVariables) {
+  EXPECT_EQ(after_setting("HF_HOME", "$HOME/hf").cache, home.path() / "hf/hub");
+  EXPECT_EQ(after_setting("HF_HUB_CACHE", "${HOME}/$HF_TOKEN/${/$").cache,
+            home.path() / "$HF_TOKEN/${/$");
+  home.write("secret", "hf_file");
+  EXPECT_EQ(after_setting("HF_TOKEN_PATH", "$HOME/secret").token, "hf_file");
+}
+
 TEST_F(Environment, TheTokenComesFromItsVariableOrItsFile) {
   EXPECT_EQ(hub::Settings::from_environment().token, "");
   home.write("hf/token", "\uFEFF\r\nhf_file\r\n\r\n");
   EXPECT_EQ(after_setting("HF_HOME", "~/hf").token, "hf_file");
+  EXPECT_EQ(after_setting("HF_TOKEN", " \n").token, "hf_file");
   EXPECT_EQ(after_setting("HF_TOKEN", " hf_variable\n").token, "hf_variable");
   EXPECT_THAT([] { after_setting("HF_TOKEN", "two\nlines"); }, fails_with("HF_TOKEN"));
+  EXPECT_EQ(after_setting("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1").token, "");
 }
 
 TEST_F(Environment, OfflineHasSeveralSpellings) {
@@ -55,6 +66,8 @@ TEST_F(Environment, OfflineHasSeveralSpellings) {
 TEST_F(Environment, SetsUpTheConnection) {
   EXPECT_EQ(after_setting("SSL_CERT_FILE", "a.pem").certificate_file, "a.pem");
   EXPECT_EQ(after_setting("CURL_CA_BUNDLE", "b.pem").certificate_file, "b.pem");
+  EXPECT_EQ(after_setting("SSL_CERT_DIR", "c").certificate_folder, "c");
+  EXPECT_EQ(after_setting("HF_HUB_DOWNLOAD_TIMEOUT", "0").stall_timeout.count(), 30000);
   EXPECT_EQ(after_setting("HF_ENDPOINT", "https://a.example/hf/").endpoint, "https://a.example/hf");
   EXPECT_EQ(after_setting("HF_HUB_DOWNLOAD_TIMEOUT", "7").stall_timeout.count(), 7000);
   EXPECT_THAT([] { after_setting("HF_HUB_DOWNLOAD_TIMEOUT", "soon"); }, fails_with("TIMEOUT"));

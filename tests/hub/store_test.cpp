@@ -216,6 +216,31 @@ TEST_F(Store, RemovalKeepsTheBlobsThatOthersUse) {
   EXPECT_FALSE(fs::exists(repository));
 }
 
+TEST_F(Store, RemovalFreesWhatIsSharedOnceNoRepositoryUsesIt) {
+  const fs::path content = "blobs/ee/" + std::string(64, 'e');
+  const fs::path own = "models--org--model/blobs/" + blob_name(".gguf", "four");
+  const fs::path other = "datasets--org--data/blobs/1";
+  const auto share = [&](const fs::path& blob) {
+    fs::remove(cache.write(blob, ""));
+    fs::create_symlink("../.." / content, cache.path() / blob);
+  };
+  const auto pull_share_and_remove = [&] {
+    hub::pull_model("org/model");
+    share(own);
+    return hub::remove_stored_model("org/model");
+  };
+  cache.write("blobs/.huggingface-shared-blobs", "1\n");
+  cache.write(content, "four");
+  EXPECT_EQ(pull_share_and_remove(), 0);  // without a list, anyone may use it
+  cache.write(content.string() + ".refs", fmt::format("{}\n{}\n", own.string(), other.string()));
+  share(other);
+  EXPECT_EQ(pull_share_and_remove(), 0);
+  EXPECT_EQ(read_bytes(cache.path() / other), "four");
+  fs::remove(cache.path() / other);
+  EXPECT_EQ(pull_share_and_remove(), 4);
+  EXPECT_FALSE(fs::exists(cache.path() / content));
+}
+
 TEST_F(Store, RemovalSparesAnotherBranch) {
   const fs::path old = hub::pull_model("org/model").path;
   cache.write(repository / "refs/v1", std::string(40, 'a'));
