@@ -41,6 +41,7 @@ class Streams {
     sequences_ = at_depth_;
     draw_inputs(tokens);
     const Stopwatch stopwatch;
+    // Prompts, and more streams than a batch holds, need the engine to cut them.
     if (tokens == 1 && std::ssize(sequences_) <= engine_.batch_tokens()) {
       decode(steps);
     } else {
