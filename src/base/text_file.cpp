@@ -82,6 +82,13 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
   return text;
 }
 
+// Its first two characters would be ASCII.
+bool is_unmarked_utf16(std::string_view text) {
+  const auto is_zero = [&](size_t index) { return text[index] == '\0'; };
+  return text.size() >= 4 && is_zero(0) != is_zero(1) && is_zero(0) == is_zero(2) &&
+         is_zero(1) == is_zero(3);
+}
+
 }  // namespace
 
 std::string read_bytes(const std::filesystem::path& path) {
@@ -107,6 +114,10 @@ std::string decode_text(std::string text) {
 std::string read_text(const std::filesystem::path& path) {
   std::string bytes = read_bytes(path);
   reject_lfs_pointer(path, bytes);
+  if (is_unmarked_utf16(bytes)) {
+    fail("{} has a zero byte in each character, as UTF-16 has; save the file as UTF-8",
+         path.string());
+  }
   return decode_text(std::move(bytes));
 }
 

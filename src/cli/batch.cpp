@@ -10,6 +10,7 @@
 #include "cli/batch_line.hpp"
 #include "cli/input.hpp"
 #include "cli/output.hpp"
+#include "formats/json_lines.hpp"
 
 namespace burro::cli {
 namespace {
@@ -30,24 +31,21 @@ struct Entry {
   }
 };
 
-std::vector<Entry> split_entries(std::string_view text, const Hash& settings) {
+std::vector<Entry> entries_for(const std::vector<JsonLine>& lines, const Hash& settings) {
   std::vector<Entry> entries;
   std::map<std::string_view, int64_t> seen;
-  int64_t number = 0;
-  for (const std::string_view line : split_lines(text)) {
-    ++number;
-    if (line.find_first_not_of(" \t") != std::string_view::npos) {
-      const int64_t repeats = seen[line]++;
-      entries.push_back({number, line, settings.then(bytes_of(repeats)).then(line)});
-    }
+  for (const auto& [number, line] : lines) {
+    const int64_t repeats = seen[line]++;
+    entries.push_back({number, line, settings.then(bytes_of(repeats)).then(line)});
   }
   return entries;
 }
 
 class Batch {
  public:
-  Batch(Answerer& answerer, std::string_view text, const std::optional<fs::path>& output)
-      : answerer_(answerer), entries_(split_entries(text, Hash().then(answerer.identity()))) {
+  Batch(Answerer& answerer, const std::vector<JsonLine>& lines,
+        const std::optional<fs::path>& output)
+      : answerer_(answerer), entries_(entries_for(lines, Hash().then(answerer.identity()))) {
     std::error_code ignored;
     if (output && (fs::is_regular_file(*output, ignored) || !fs::exists(*output, ignored))) {
       journal_.emplace(*output);
@@ -155,10 +153,11 @@ void run_batch(Answerer& answerer, const std::string& input,
     [[maybe_unused]] const AtomicFile fails_early(*output);
   }
   const std::string text = read_text_input(input);
-  if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
-    fail("{} holds no request", input == "-" ? "standard input" : input);
+  const std::vector<JsonLine> lines = split_json_lines(text, name_of_input(input));
+  if (lines.empty()) {
+    fail("{} holds no request", name_of_input(input));
   }
-  Batch batch(answerer, text, output);
+  Batch batch(answerer, lines, output);
   batch.run();
   batch.finish();
 }

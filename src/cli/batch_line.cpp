@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/completion_json.hpp"
-#include "formats/json.hpp"
+#include "formats/json_lines.hpp"
 
 namespace burro::cli {
 namespace {
@@ -44,7 +44,7 @@ BatchLine::BatchLine(Answerer& answerer, std::string_view text) : answerer_(answ
 }
 
 void BatchLine::submit(std::string_view text) {
-  Json request = parse_json(text, "the request");
+  Json request = parse_json_line(text, "the request");
   for (const char* field : {"id", "custom_id"}) {
     if (request.contains(field)) {
       id_field_ = field;

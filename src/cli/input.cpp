@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/log.hpp"
+#include "base/prose.hpp"
 #include "base/text_file.hpp"
 #include "platform/standard_input.hpp"
 
@@ -42,7 +43,7 @@ std::string read_piped_text(bool is_optional) {
     }
     log::info("waiting for standard input{}", is_optional ? "; `< /dev/null` leaves it out" : "");
   }
-  return read_text_input("-");
+  return read_prose_input("-");
 }
 
 std::string join(const std::string& text, const std::string& argument) {
@@ -68,12 +69,20 @@ std::string read_text_input(const std::string& file) {
   return file == "-" ? decode_text(read_input(file)) : read_text(file);
 }
 
+std::string read_prose_input(const std::string& file) {
+  return as_prose(read_text_input(file), name_of_input(file));
+}
+
+std::string name_of_input(const std::string& file) {
+  return file == "-" ? "standard input" : file;
+}
+
 std::optional<std::string> gather_prompt(const std::optional<std::string>& argument,
                                          const std::optional<std::string>& file) {
   if (!file && standard_input_is_terminal()) {
     return argument;
   }
-  const std::string text = file ? read_text_input(*file) : read_piped_text(argument.has_value());
+  const std::string text = file ? read_prose_input(*file) : read_piped_text(argument.has_value());
   return join(text, argument.value_or(""));
 }
 

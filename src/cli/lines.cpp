@@ -22,7 +22,7 @@ Model& LinesJob::model() {
 }
 
 std::vector<std::string_view> LinesJob::read_lines() {
-  text_ = read_text_input(file_);
+  text_ = read_prose_input(file_);
   return split_lines(text_);
 }
 

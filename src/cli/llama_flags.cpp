@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/prose.hpp"
 #include "base/text_file.hpp"
 
 namespace burro::cli {
@@ -33,7 +34,7 @@ Converted zero(const std::string& /*flag*/) {
 }
 
 Converted file_text(const std::string& path) {
-  std::string text = read_text(path);
+  std::string text = as_prose(read_text(path), path);
   return text.substr(0, text.find_last_not_of("\r\n") + 1);
 }
 

@@ -1,14 +1,19 @@
 #include "toolchain/texts.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/letters.hpp"
+#include "base/log.hpp"
+#include "base/prose.hpp"
 #include "base/text_file.hpp"
 #include "engine/guarded_chat.hpp"
-#include "formats/json.hpp"
+#include "formats/json_lines.hpp"
 #include "text/template/chat_template.hpp"
 #include "text/tokenizer/tokenizer.hpp"
 
@@ -22,6 +27,18 @@ const std::string& string_of(const Json& line, const char* field) {
     fail("\"{}\" must be a string", field);
   }
   return line[field].get_ref<const std::string&>();
+}
+
+// A template writes any role as it is, so an "Assistant" would silently not be learnt.
+void check_message(const Json& message, size_t index) {
+  constexpr std::array roles{"system", "developer", "user", "assistant", "tool"};
+  if (std::ranges::count(roles, string_of(message, "role")) == 0) {
+    fail("messages[{}] has the role {}, which is not one of {}", index, message["role"].dump(),
+         fmt::join(roles, ", "));
+  }
+  if (!message.value("content", Json()).is_string() && !message.contains("tool_calls")) {
+    fail("messages[{}] needs a \"content\" that is a string", index);
+  }
 }
 
 ChatRequest first_messages(ChatRequest chat, int64_t count, bool asks_for_reply) {
@@ -89,10 +106,14 @@ class TextReader {
     return tokenizer_.encode(template_->render(chat), {.add_special = false, .has_guards = true});
   }
 
-  void add_whole(ScoredText text) {
+  void check_length(const ScoredText& text, std::string_view what) const {
     if (std::ssize(text.tokens) > longest_) {
-      fail("it has {} tokens, but the context holds {}", text.tokens.size(), longest_);
+      fail("{} has {} tokens, but the context holds {}", what, text.tokens.size(), longest_);
     }
+  }
+
+  void add_whole(ScoredText text) {
+    check_length(text, "it");
     if (text.target_count() == 0) {
       fail("it has nothing to predict");
     }
@@ -132,6 +153,8 @@ class TextReader {
         continue;
       }
       ScoredText turn = turn_of(chat, index);
+      // At once, since each turn costs as much as all before it.
+      check_length(turn, fmt::format("up to messages[{}] it", index));
       if (text && common_length(text->tokens, turn.tokens) == std::ssize(text->tokens)) {
         std::copy(text->is_target.begin(), text->is_target.end(), turn.is_target.begin());
       } else if (text) {
@@ -158,10 +181,7 @@ class TextReader {
     }
     const ChatRequest chat = parse_chat_request(request.dump(), "the conversation");
     for (size_t index = 0; index < line["messages"].size(); ++index) {
-      const Json& message = line["messages"][index];
-      if (!message.value("content", Json()).is_string() && !message.contains("tool_calls")) {
-        fail("messages[{}] needs a \"content\" that is a string", index);
-      }
+      check_message(line["messages"][index], index);
     }
     return guarded(chat, tokenizer_);
   }
@@ -174,51 +194,39 @@ class TextReader {
   Texts texts_;
 };
 
-// The parser was given one line, so it always names the first.
-std::string without_own_line(std::string message) {
-  constexpr std::string_view own_line = "line 1: ";
-  const size_t place = message.find(own_line);
-  return place == std::string::npos ? message : message.erase(place, own_line.size());
-}
-
-void read_lines(const std::filesystem::path& path, std::string_view content, TextReader& reader) {
-  if (content.starts_with('[')) {
-    fail("{} is one JSON list; put each object on a line of its own, as `jq -c '.[]'` does",
-         path.string());
-  }
-  int64_t number = 0;
-  for (const std::string_view line : split_lines(content)) {
-    ++number;
-    if (line.find_first_not_of(" \t\r") == std::string_view::npos) {
-      continue;
-    }
+void read_lines(const std::string& name, std::string_view content, TextReader& reader) {
+  for (const auto& [number, line] : split_json_lines(content, name)) {
     try {
-      reader.add_line(parse_json(line, "it"));
+      reader.add_line(parse_json_line(line, "it"));
     } catch (const Error& error) {
-      fail("{}, line {}: {}", path.string(), number, without_own_line(error.what()));
+      fail("{}, line {}: {}", name, number, error.what());
     }
   }
 }
 
-std::string with_line_feeds(std::string_view content) {
-  std::string text;
-  for (const std::string_view line : split_lines(content)) {
-    text.append(line).push_back('\n');
+void read_plain(const std::string& name, std::string content, TextReader& reader) {
+  content = as_prose(std::move(content), name);
+  if (!content.empty() && !content.ends_with('\n')) {
+    content.push_back('\n');
   }
-  return text;
+  reader.add_plain(content);
 }
 
 }  // namespace
 
 Texts read_texts(const std::filesystem::path& path, const GgufModel& model,
                  std::optional<int64_t> context) {
-  const std::string content = read_text(path);
+  std::string content = read_text(path);
   const std::string extension = in_lower_case(path.extension().string());
   TextReader reader(model, context);
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") {
-    read_lines(path, content, reader);
+    read_lines(path.string(), content, reader);
   } else {
-    reader.add_plain(with_line_feeds(content));
+    if (extension == ".csv" || extension == ".tsv" || content.starts_with("{\"")) {
+      log::warn("{} is read as plain text; records need JSON lines, in a file that ends in .jsonl",
+                path.string());
+    }
+    read_plain(path.string(), std::move(content), reader);
   }
   Texts texts = reader.take_texts();
   if (texts.empty()) {

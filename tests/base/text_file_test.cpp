@@ -38,6 +38,12 @@ TEST(TextFile, ConvertsUtf16OfBothByteOrders) {
   EXPECT_EQ(text_of("\xFE\xFF\0z\x20\xAC\xD8\x3D\xDE\x00"sv), "z\u20AC\U0001F600");
 }
 
+TEST(TextFile, RefusesUtf16WithoutItsMark) {
+  EXPECT_THAT([] { text_of("k\0e\0y\0"sv); }, fails_with("file.txt", "UTF-16"));
+  EXPECT_THAT([] { text_of("\0k\0e\0y"sv); }, fails_with("file.txt", "UTF-16"));
+  EXPECT_EQ(text_of("k\0ey"sv), "k\0ey"sv);
+}
+
 TEST(TextFile, ReplacesLoneSurrogates) {
   EXPECT_EQ(text_of("\xFF\xFE\x3D\xD8z\0\x00\xDE\x3D\xD8"sv), "\uFFFDz\uFFFD\uFFFD");
 }

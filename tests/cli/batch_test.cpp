@@ -68,6 +68,14 @@ TEST_F(Batch, TakesAWholeNumberWithAPointAndRefusesAnEmptyFile) {
   EXPECT_THAT(run_burro(run_batch(), "\r\n"), is_refusal(1, "no request"));
 }
 
+TEST_F(Batch, NamesTheMistakesOfAFileThatIsNotJsonLines) {
+  EXPECT_THAT(run_burro(run_batch(), "\r\n [{\"prompt\": \"x\"}]"), is_refusal(1, "one JSON list"));
+  EXPECT_THAT(run_burro(run_batch(), "{\r\n\"prompt\": \"x\"\r\n}"),
+              is_refusal(1, "several lines"));
+  EXPECT_THAT(run_burro(run_batch(), "\n{\"prompt\": \"x\",}"),
+              is_refusal(1, "line 2: the request is not valid JSON: remove the comma"));
+}
+
 TEST_F(Batch, EnforcesASchemaAndANamedTool) {
   const std::string schema =
       R"({"type": "object", "properties": {"on": {"type": "boolean"}}, "required": ["on"],)"

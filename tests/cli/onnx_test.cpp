@@ -64,6 +64,8 @@ TEST_F(OnnxCommands, ClassifyUsesTheModelsPreparationAndLabels) {
   EXPECT_THAT(run_burro({"classify", file, file}), is_refusal(1, "not a JPEG"));
   folder.write("preprocessor_config.json", R"({"size": 2, "do_pad": true})");
   EXPECT_THAT(run_burro({"classify", file, image}), is_refusal(1, "do_pad"));
+  folder.write("preprocessor_config.json", R"({"size": 2, "image_mean": 0, "image_std": 0})");
+  EXPECT_THAT(run_burro({"classify", file, image}), is_refusal(1, "image_std"));
 }
 
 }  // namespace

@@ -87,6 +87,16 @@ TEST_F(Running, DecodesAPipeAsItDoesAFile) {
   const std::string answer = output_of(run, "Hi");
   EXPECT_EQ(output_of(run, "\uFEFFHi"), answer);
   EXPECT_EQ(output_of(run, std::string("\xFF\xFEH\0i\0", 6)), answer);
+  EXPECT_EQ(output_of(run, "Hi\r\nyou\r\n"), output_of(run, "Hi\nyou\n"));
+}
+
+TEST_F(Running, WarnsOfAPromptThatIsNotUtf8) {
+  const std::string western = folder.write("western.txt", "Hi,\r\nJos\xE9");
+  const Outcome outcome = run_burro(run + Arguments{"-f", western});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.errors, HasSubstr("western.txt, line 2: this is not UTF-8"));
+  EXPECT_THAT(run_burro(run, std::string("H\0i\0", 4)).errors, HasSubstr("standard input, line 1"));
+  EXPECT_EQ(run_burro(run, "Jos\u00E9").errors, "");
 }
 
 TEST_F(Running, BlamesATemplateThatGivesNoText) {

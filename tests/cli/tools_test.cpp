@@ -18,6 +18,7 @@ TEST_F(Tools, TokenizeTakesTextByteForByte) {
   EXPECT_EQ(output_of({"tokenize", model, "--no-special", "-f", folder.write("text", "A</s>")}),
             "[68, 2]\n");
   EXPECT_EQ(output_of({"tokenize", model, "--no-special"}), "[]\n");
+  EXPECT_THAT(run_burro({"tokenize", model}, "\uFEFFA").errors, HasSubstr("byte order mark"));
 }
 
 TEST_F(Tools, TokenizeSaysThatItReadsTheTerminal) {
@@ -64,6 +65,15 @@ TEST_F(Tools, PerplexityComparesAQuantizedModelWithItsSource) {
       output_of(perplexity + Arguments{"--cache-type", "q8", "--against", model}));
   EXPECT_EQ(byte_cache["reference_perplexity"], alone["perplexity"]);
   EXPECT_GT(byte_cache["kl"], 0);
+}
+
+TEST_F(Tools, PerplexityDoesNotDependOnHowTheTextWasSaved) {
+  const Arguments perplexity{"perplexity", model, "-f", "-", "-c", "8"};
+  std::string from_windows = "\xFF\xFE";
+  for (const char letter : std::string_view("one\r\ntwo\r\nthree\r\nfour\r\n")) {
+    from_windows += {letter, '\0'};
+  }
+  EXPECT_EQ(output_of(perplexity, from_windows), output_of(perplexity, "one\ntwo\nthree\nfour\n"));
 }
 
 TEST_F(Tools, BenchReportsRatesAndSkipsEmptyParts) {

@@ -13,6 +13,10 @@ namespace {
 constexpr int channels = 3;
 constexpr int64_t longest_side = 1 << 14;
 
+// JPEG's own limit. All rows are resized before any is dropped, so a thin image could take
+// gigabytes.
+constexpr int64_t longest_source_side = 65535;
+
 // Pillow's numbers.
 enum Filter : int64_t { nearest = 0, bilinear = 2, bicubic = 3 };
 constexpr double pillows_cubic_coefficient = -0.5;
@@ -145,6 +149,11 @@ ImagePreparation::ImagePreparation(const std::filesystem::path& settings_file) {
       addends_[channel] = -means[channel] / deviations[channel];
     }
   }
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  if (!std::ranges::all_of(factors_, is_finite) || !std::ranges::all_of(addends_, is_finite)) {
+    fail("{}: rescale_factor, image_mean and image_std must be finite, and image_std not 0",
+         settings.origin());
+  }
 }
 
 ImagePreparation::Size ImagePreparation::scaled_size(const Array& image) const {
@@ -159,6 +168,12 @@ ImagePreparation::Size ImagePreparation::scaled_size(const Array& image) const {
 Array ImagePreparation::operator()(const Array& image) const {
   const Size scaled = scaled_size(image);
   const Size kept = crop_.value_or(scaled);
+  if (std::max(image.shape[0], image.shape[1]) > longest_source_side ||
+      std::max(kept.height, kept.width) > longest_side) {
+    fail("an image of {} by {} pixels would become {} by {}; the limits for a side are {} and {}",
+         image.shape[1], image.shape[0], kept.width, kept.height, longest_source_side,
+         longest_side);
+  }
   const Array columns = resample_and_transpose(
       image, find_middle_taps(filter_, image.shape[1], scaled.width, kept.width));
   const Array pixels = resample_and_transpose(

@@ -70,7 +70,7 @@ void perplexity_command(Options& options) {
   add_engine_options(options, model_options, "The tokens in a window (default 512)");
   options.parse();
 
-  const std::string text = read_input(file);
+  const std::string text = read_prose_input(file);
   Model model(name, model_options);
   const Tokenizer& tokenizer = model.tokenizer();
   const std::vector<Token> tokens = tokenizer.encode(text, {.parse_special = false});

@@ -23,7 +23,7 @@ void template_command(Options& options) {
     fail("{} has no chat template; give one with --chat-template-file", name);
   }
   const std::string json = read_text_input(file);
-  print(chat_template->render(parse_chat_request(json, file == "-" ? "standard input" : file)));
+  print(chat_template->render(parse_chat_request(json, name_of_input(file))));
 }
 
 }  // namespace burro::cli

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include "base/log.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/model_options.hpp"
@@ -18,8 +19,13 @@ void tokenize_command(Options& options) {
 
   const Tokenizer tokenizer =
       load_tokenizer(open_model_files(name, CheckpointParts::settings_only));
-  const std::vector<Token> tokens =
-      tokenizer.encode(read_input(file), {.add_special = !no_special});
+  const std::string text = read_input(file);
+  if (decode_text(text) != text) {
+    log::warn(
+        "{} begins with a byte order mark, and is tokenized byte for byte; save it as plain UTF-8",
+        name_of_input(file));
+  }
+  const std::vector<Token> tokens = tokenizer.encode(text, {.add_special = !no_special});
   print(fmt::format("[{}]\n", fmt::join(tokens, ", ")));
 }
 
