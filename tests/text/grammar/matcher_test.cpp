@@ -8,6 +8,7 @@
 
 #include "base/utf8.hpp"
 #include "support/errors.hpp"
+#include "text/grammar/automaton.hpp"
 #include "text/tokenizer/description.hpp"
 #include "texts.hpp"
 
@@ -138,6 +139,20 @@ class Matcher : public ::testing::Test {
   Tokenizer words = make_tokenizer(false);
   std::shared_ptr<const GrammarVocabulary> vocabulary = std::make_shared<GrammarVocabulary>(words);
 };
+
+TEST_F(Matcher, WhitespaceDoesNotMultiplyTheWorkForOptionalProperties) {
+  std::string schema = R"({"type": "object", "properties": {"name": {})";
+  for (int index = 0; index < 20'000; ++index) {
+    schema += fmt::format(R"(, "{}": true)", index);
+  }
+  const Grammar language = json_schema_grammar(schema + "}}", "schema");
+  grammar::Automaton automaton;
+  State state = automaton.start(language);
+  for (const char letter : "{\n" + std::string(40, ' ') + "\"19999\"") {
+    state = automaton.row(state).next(letter);
+    ASSERT_NE(state, dead);
+  }
+}
 
 TEST_F(Matcher, MasksAreExactlyTheAcceptableTokens) {
   std::mt19937 random(1);

@@ -224,20 +224,26 @@ class Compiler {
     const bool checks_names = !collect(all, "propertyNames").empty();
     const Grammar any_key = checks_names ? key(all, {}) : nothing();
 
-    // From the last name back: the members that may come next, and what may follow a member.
-    Grammar next = sequence(
+    // From the last name back: the members that may come next, and what may follow a member. Names
+    // share their opening quote, or every length of whitespace before it would visit them all.
+    const Grammar unnamed = sequence(
         {further, repeat(sequence({comma_, further}), 0, room == unbounded ? room : room - 1)});
+    const Grammar quote = literal("\"");
+    Grammar named = nothing();
+    Grammar next = unnamed;
     bool may_end = true;
     for (size_t index = names.size(); index-- > 0;) {
       const std::string_view name = names[index];
       const Grammar more = sequence({comma_, next});
       const std::string text = Json(name).dump();
       const Grammar member =
-          sequence({!checks_names || any_key.matches(text) ? literal(text) : nothing(), colon_,
-                    value(schemas_of_property(document_, all.parts, name)),
+          sequence({!checks_names || any_key.matches(text) ? literal(text.substr(1)) : nothing(),
+                    colon_, value(schemas_of_property(document_, all.parts, name)),
                     may_end ? optional(more) : more});
       may_end = may_end && !required.contains(name);
-      next = rules_.add(required.contains(name) ? member : choice({member, next}));
+      named = rules_.add(required.contains(name) ? member : choice({member, named}));
+      next = sequence({quote, named});
+      next = may_end ? choice({next, unnamed}) : next;
     }
     const Grammar members = sequence({whitespace(), next});
     const bool may_be_empty = may_end && all.properties.min == 0;
