@@ -180,7 +180,8 @@ TensorClaim Reader::read_tensor_claim() {
   std::string name = read_name(max_name_bytes);
   const auto dimensions = read<uint32_t>();
   if (dimensions > max_dimensions) {
-    reject(fmt::format("tensor {} has {} dimensions", name, dimensions));
+    reject(fmt::format("tensor {} has {} dimensions, and the limit is {}", name, dimensions,
+                       max_dimensions));
   }
   Shape shape(dimensions);
   std::generate(shape.rbegin(), shape.rend(), [this] { return read<int64_t>(); });

@@ -31,7 +31,8 @@ std::string_view header_of(const MappedFile& file) {
   if (content.size() >= sizeof(uint64_t)) {
     const auto length = load_unaligned<uint64_t>(file.bytes().data());
     if (length > max_header_bytes) {
-      fail("{} is not a safetensors file; download it again", file.path().string());
+      fail("{} is not a safetensors file, whose header has at most {} MB; download it again",
+           file.path().string(), max_header_bytes / 1'000'000);
     }
     if (length <= content.size() - sizeof(length)) {
       return content.substr(sizeof(length), length);
@@ -59,8 +60,10 @@ TensorClaim read_claim(const fs::path& path, const std::string& name, const Json
   const Json& range = member(entry, "data_offsets");
   if (!dtype.is_string() || !is_list_of_sizes(shape, 0, max_dimensions) ||
       !is_list_of_sizes(range, 2, 2)) {
-    fail("{} is corrupt: tensor {} lacks a valid dtype, shape or data_offsets", path.string(),
-         name);
+    fail(
+        "{} is corrupt: tensor {} lacks a valid dtype, shape or data_offsets; a shape has up to {} "
+        "dimensions",
+        path.string(), name, max_dimensions);
   }
   const auto type_name = dtype.get<std::string>();
   check_name(type_name, path);

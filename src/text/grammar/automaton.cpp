@@ -254,7 +254,10 @@ std::vector<Edge> Automaton::disjoint_moves() {
 void Automaton::spend(int64_t effort) {
   effort_ += effort;
   if (effort_ > max_effort) {
-    fail("the grammar can read one text in too many ways; make it less ambiguous");
+    fail(
+        "the grammar can read one text in too many ways for the limit of {} steps; make it less "
+        "ambiguous",
+        max_effort);
   }
 }
 

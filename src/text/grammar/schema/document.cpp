@@ -77,7 +77,9 @@ std::vector<Alternative> SchemaDocument::alternatives(const Schemas& schemas) {
 void SchemaDocument::include(const Json& schema, Alternatives& alternatives, int depth) {
   spend(1);
   if (depth > max_indirections) {
-    reject(schema, "it refers to itself without a property or an item in between");
+    reject(schema, fmt::format("it refers to itself, or through more than {} others, without a "
+                               "property or an item in between",
+                               max_indirections));
   }
   if (!schema.is_object()) {
     if (schema == false) {
@@ -190,7 +192,9 @@ void SchemaDocument::refuse(const Json& place, std::string_view reason) const {
 void SchemaDocument::spend(int64_t steps) {
   steps_ += steps;
   if (steps_ > max_steps) {
-    reject(root_, "the schema is too complex; combine fewer branches and patterns");
+    reject(root_, fmt::format("the schema is too complex for the limit of {} steps; combine fewer "
+                              "branches and patterns",
+                              max_steps));
   }
 }
 

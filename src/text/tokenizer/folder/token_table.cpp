@@ -21,7 +21,8 @@ TokenTable::TokenTable(int64_t count, std::string origin)
 
 void TokenTable::put(int64_t id, std::string_view spelling, TokenKind kind) {
   if (id < 0 || id >= id_limit_) {
-    fail("{}: the id {} of the token {} is out of range", origin_, id, excerpt(spelling));
+    fail("{}: the id {} of the token {} is out of range; the limits are {} ids, and {} unused",
+         origin_, id, excerpt(spelling), max_tokens, max_unused_ids);
   }
   if (id >= std::ssize(spellings_)) {
     spellings_.resize(id + 1);
