@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <new>
 #include <utility>
 
 namespace burro {
@@ -12,12 +13,22 @@ struct Generation::Channel {
   std::condition_variable event_came;
   std::vector<GenerationEvent> events;
   std::atomic<bool> is_cancelled = false;
+  std::atomic<bool> has_lost_a_result = false;
 };
 
 class Generation::Sender final : public Listener {
  public:
   Sender(std::shared_ptr<Channel> channel, int choice)
       : channel_(std::move(channel)), choice_(choice) {}
+  Sender(const Sender&) = delete;
+  Sender& operator=(const Sender&) = delete;
+
+  // A request that was accepted goes without a result only if there is no memory for one.
+  ~Sender() override {
+    if (!has_finished_) {
+      channel_->has_lost_a_result = true;
+    }
+  }
 
   bool is_cancelled() const override { return channel_->is_cancelled; }
   void on_prompt_progress(int64_t done, int64_t total) override {
@@ -25,7 +36,10 @@ class Generation::Sender final : public Listener {
   }
   void on_token(const TokenReport& report) override { send({choice_, report}); }
   void on_reply(const ReplyEvent& event) override { send({choice_, event}); }
-  void on_finish(const GenerationResult& result) override { send({choice_, result}); }
+  void on_finish(const GenerationResult& result) override {
+    send({choice_, result});
+    has_finished_ = true;
+  }
 
  private:
   void send(GenerationEvent event) {
@@ -36,6 +50,7 @@ class Generation::Sender final : public Listener {
 
   std::shared_ptr<Channel> channel_;
   int choice_;
+  bool has_finished_ = false;
 };
 
 void GenerationEvent::tell(Listener& listener) const {
@@ -68,6 +83,9 @@ void Generation::cancel() {
 }
 
 std::vector<GenerationEvent> Generation::take_events(std::chrono::milliseconds patience) {
+  if (channel_->has_lost_a_result) {
+    throw std::bad_alloc();
+  }
   std::unique_lock lock(channel_->mutex);
   channel_->event_came.wait_for(lock, patience, [this] { return !channel_->events.empty(); });
   for (const GenerationEvent& event : channel_->events) {

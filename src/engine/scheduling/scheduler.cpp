@@ -1,6 +1,7 @@
 #include "engine/scheduling/scheduler.hpp"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "base/stopwatch.hpp"
@@ -39,6 +40,7 @@ Scheduler::Scheduler(Engine& engine, const Tokenizer& tokenizer, SchedulerOption
     engine.check_is_decoder("generating");
   }
   options_.most_running = std::min(options_.most_running, engine.batch_tokens());
+  running_.reserve(options_.most_running);  // so that no job is lost on its way there
 }
 
 Scheduler::~Scheduler() {
@@ -61,19 +63,26 @@ void Scheduler::submit(std::vector<Request> requests) {
 }
 
 bool Scheduler::step() {
-  sweep();
-  is_short_of_memory_ = false;
-  admit();
-  const Decision decision = options_.governor();
-  if (decision.frees_spare_memory) {
-    ledger_.free_spare_memory();
-  }
-  if (!running_.empty()) {
-    start_flight(decision);
-  }
-  if (!flights_.empty() && (running_.empty() || std::ssize(flights_) == engine_.plan().depth())) {
-    land_flight();
+  try {
     sweep();
+    is_short_of_memory_ = false;
+    admit();
+    const Decision decision = options_.governor();
+    if (decision.frees_spare_memory) {
+      ledger_.free_spare_memory();
+    }
+    if (!running_.empty()) {
+      start_flight(decision);
+    }
+    if (!flights_.empty() && (running_.empty() || std::ssize(flights_) == engine_.plan().depth())) {
+      land_flight();
+      sweep();
+    }
+  } catch (const std::bad_alloc&) {
+    // They end in the next step, which gives their memory back.
+    for (const auto& job : running_) {
+      job->result.failure = std::current_exception();
+    }
   }
   return !running_.empty() || !flights_.empty() || queue_.size() > 0;
 }
@@ -90,11 +99,18 @@ void Scheduler::start_flight(const Decision& decision) {
   make_room();
   const auto readers = std::stable_partition(running_.begin(), running_.end(),
                                              [](const auto& job) { return job->reading == 0; });
-  if (readers != running_.end()) {
-    Flight& flight = flights_.emplace_back();
-    std::move(readers, running_.end(), std::back_inserter(flight.jobs));
+  if (readers == running_.end()) {
+    return;
+  }
+  Flight& flight = flights_.emplace_back();
+  try {
+    flight.jobs.assign(std::move_iterator(readers), std::move_iterator(running_.end()));
     running_.erase(readers, running_.end());
     stepper_.start(flight, is_short_of_memory_ ? Speculation::none : decision.speculation);
+  } catch (...) {
+    std::ranges::move(flight.jobs, std::back_inserter(running_));
+    flights_.pop_back();
+    throw;
   }
 }
 
@@ -166,9 +182,11 @@ void Scheduler::admit() {
         (is_interactive && job->is_batch())) {
       return;
     }
-    job->guard([&] { begin_answer(*job); });
-    const auto outcome =
-        job->is_over() ? std::nullopt : std::optional(keeper_.resume(*job, running_));
+    std::optional<StateKeeper::Outcome> outcome;
+    job->guard([&] {
+      begin_answer(*job);
+      outcome = job->is_over() ? std::nullopt : std::optional(keeper_.resume(*job, running_));
+    });
     if (outcome == StateKeeper::Outcome::ready) {
       note_admission(*job);
       job->admission = admissions_++;
@@ -244,8 +262,10 @@ void Scheduler::relieve(Job& job) {
 }
 
 std::unique_ptr<Job> Scheduler::withdraw(Job& job) {
-  keeper_.keep(job);
-  stepper_.retire(job);
+  job.guard([&] {
+    keeper_.keep(job);
+    stepper_.retire(job);
+  });
   ledger_.count_running_requests(-1);
   return take_from(running_, job);
 }

@@ -107,6 +107,7 @@ void Stepper::finish(Flight& flight) {
                           [&](int step, int64_t index, std::span<const float> logits) {
                             take_row(*flight.jobs[step], index, logits);
                           });
+    pace_.record(flight.load, options_.clock() - flight.started_at);
   } catch (...) {
     for (const auto& job : flight.jobs) {
       job->result.failure = std::current_exception();
@@ -114,9 +115,13 @@ void Stepper::finish(Flight& flight) {
     }
     return;
   }
-  pace_.record(flight.load, options_.clock() - flight.started_at);
   for (const auto& job : flight.jobs) {
-    settle(*job);
+    try {
+      settle(*job);
+    } catch (...) {
+      job->result.failure = std::current_exception();
+      job->sequence = engine_.new_sequence();  // its state may be ahead of its tokens
+    }
   }
 }
 

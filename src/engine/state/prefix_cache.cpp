@@ -105,13 +105,21 @@ void PrefixCache::insert(const SequenceState& state) {
   ++clock_;
   longest_sequence_ = std::max(longest_sequence_, state.size());
   Place end{&root_};
-  for (int64_t start = 0; start < state.size(); start += page_tokens) {
-    end.offset = std::min<int64_t>(page_tokens, state.size() - start);
-    end.node = &child_with(*end.node, std::span(state.tokens).subspan(start, end.offset), state);
-    end.node->last_used = clock_;
-  }
-  if (sizes_.forgets()) {
-    add_snapshot(end, state);
+  try {
+    for (int64_t start = 0; start < state.size(); start += page_tokens) {
+      end.offset = std::min<int64_t>(page_tokens, state.size() - start);
+      end.node = &child_with(*end.node, std::span(state.tokens).subspan(start, end.offset), state);
+      end.node->last_used = clock_;
+    }
+    if (sizes_.forgets()) {
+      add_snapshot(end, state);
+    }
+  } catch (...) {
+    // Nothing would evict a branch that leads to no snapshot.
+    while (end.node != &root_ && end.node->children.empty() && end.node->snapshots.empty()) {
+      erase(*std::exchange(end.node, end.node->parent));
+    }
+    throw;
   }
 }
 
@@ -123,9 +131,13 @@ PrefixCache::Node& PrefixCache::child_with(Node& parent, std::span<const Token> 
   });
   Node* child = found == parent.children.end() ? nullptr : *found;
   if (child == nullptr) {
-    child = &nodes_.emplace_back(Node{.parent = &parent,
-                                      .start = parent.start + page_tokens,
-                                      .adapter_scales = state.adapter_scales});
+    // All that can fail comes before the node is in the tree.
+    Node node{.parent = &parent,
+              .start = parent.start + page_tokens,
+              .adapter_scales = state.adapter_scales};
+    node.tokens.reserve(tokens.size());
+    parent.children.reserve(parent.children.size() + 1);
+    child = &nodes_.emplace_back(std::move(node));
     child->entry = std::prev(nodes_.end());
     parent.children.push_back(child);
   }

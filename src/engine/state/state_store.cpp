@@ -1,6 +1,7 @@
 #include "engine/state/state_store.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace burro {
@@ -103,11 +104,16 @@ bool StateStore::provide_spare(StateKind kind) {
   if (taken(kind) == plan_.capacity(kind) || (bytes > 0 && bytes > ledger_.free_bytes())) {
     return false;
   }
-  ledger_.charge_state(bytes);
   if (pieces.released.empty()) {
+    // A piece comes back in a destructor, which cannot ask for memory.
+    const size_t room = std::bit_ceil(pieces.shares.size() + 1);
+    pieces.shares.reserve(room);
+    pieces.spare.reserve(room);
+    pieces.released.reserve(room);
     pieces.released.push_back(static_cast<StateId>(pieces.shares.size()));
     pieces.shares.push_back(0);
   }
+  ledger_.charge_state(bytes);
   pieces.spare.push_back(take_last(pieces.released));
   return true;
 }
