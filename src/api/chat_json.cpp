@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 
 #include "base/error.hpp"
@@ -99,6 +100,16 @@ std::string usual_call_id(const std::string& id) {
                                                  : Hash().then(id).hex().substr(0, call_id_length);
 }
 
+// A template would drop them without a word.
+void refuse_unreadable_parts(const JsonField& message) {
+  if (const JsonField call = message["function_call"]) {
+    call.refuse(R"(left out; give the call in "tool_calls")");
+  }
+  if (const JsonField audio = message["audio"]) {
+    audio.refuse("left out, since burro reads only text");
+  }
+}
+
 class Conversation {
  public:
   void add(const JsonField& field) {
@@ -107,7 +118,9 @@ class Conversation {
     if (!is_system && role != "user" && role != "assistant" && role != "tool") {
       field["role"].refuse(R"("system", "developer", "user", "assistant" or "tool")");
     }
+    refuse_unreadable_parts(field);
     Content content = read_content(field["content"], is_system);
+    append(content.text, "\n", field["refusal"].text_or(""));
     if (is_system) {
       add_system(content.text);
       return;
@@ -264,6 +277,30 @@ std::string take_reply_start(Json& messages) {
   return text;
 }
 
+// A "tool_choice" with "allowed_tools" leaves only those.
+Json offered_tools(const JsonField& request) {
+  const JsonField allowed = request["tool_choice"]["allowed_tools"];
+  std::set<std::string> wanted;
+  for (const JsonField& tool : allowed["tools"].items()) {
+    wanted.insert(tool["function"]["name"].text());
+  }
+  const JsonField tools = request["tools"];
+  Json offered = Json::array();
+  for (const JsonField& tool : tools.value.empty() ? std::vector<JsonField>() : tools.items()) {
+    if (tool["custom"]) {
+      tool.refuse("a function; only /v1/responses has custom tools");
+    }
+    if (!allowed || wanted.erase(tool["function"]["name"].text()) > 0) {
+      offered.push_back(tool.value);
+    }
+  }
+  if (!wanted.empty()) {
+    fail(R"("tool_choice" allows "{}", which is not among the "tools")",
+         on_one_line(*wanted.begin()));
+  }
+  return offered;
+}
+
 }  // namespace
 
 void read_chat(const JsonField& request, Completion& completion) {
@@ -288,8 +325,8 @@ void read_chat(const JsonField& request, Completion& completion) {
     chat["add_generation_prompt"] = request["add_generation_prompt"].value;
   }
   // Some templates announce tools even for an empty list.
-  if (const Json& tools = request["tools"].value; !tools.empty()) {
-    chat["tools"] = tools;
+  if (Json tools = offered_tools(request); !tools.empty()) {
+    chat["tools"] = std::move(tools);
   }
   completion.input = parse_chat_request(to_text(chat), "the request");
 }

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "api/chat_json.hpp"
-#include "base/error.hpp"
+#include "api/invalid_field.hpp"
 #include "base/escapes.hpp"
 
 namespace burro {
@@ -17,6 +17,8 @@ using Names = std::span<const std::string_view>;
 
 // As in OpenAI's API, where the lowest is a ban.
 constexpr double max_logit_bias = 100;
+
+constexpr int64_t short_penalty_window = 64;
 
 constexpr std::string_view idle_fields[] = {"model", "stream", "stream_options",
                                             "user",  "store",  "metadata"};
@@ -32,16 +34,19 @@ constexpr std::string_view fields_for_messages[] = {"tools",
 constexpr const char* unimplemented_settings = R"({
     "adaptive_target": [-1], "allowed_token_ids": [], "audio": [], "bad_words": [[]],
     "best_of": [1], "chat_template": [], "dry_multiplier": [0],
-    "dynatemp_range": [0], "echo": [false], "function_call": [], "functions": [[]],
+    "dynatemp_range": [0], "echo": [false], "function_call": ["none", "auto"], "functions": [[]],
     "grammar_lazy": [false], "guided_choice": [], "guided_grammar": [], "guided_json": [],
     "guided_regex": [], "image_data": [[]], "include_stop_str_in_output": [false],
     "min_keep": [0, 1], "min_tokens": [0], "mirostat": [0], "mirostat_mode": [0],
-    "modalities": [["text"]], "n_indent": [0], "no_repeat_ngram_size": [0],
-    "post_sampling_probs": [false], "reasoning_format": ["auto", "deepseek"],
+    "modalities": [["text"]], "moderation": [], "n_indent": [0], "no_repeat_ngram_size": [0],
+    "post_sampling_probs": [false], "preserved_tokens": [[]], "reasoning_budget_end_tag": [""],
+    "reasoning_budget_end_tags": [[]], "reasoning_budget_message": [""],
+    "reasoning_budget_start_tag": [""], "reasoning_format": ["auto", "deepseek"],
     "skip_special_tokens": [true], "stop_token_ids": [[]], "structured_outputs": [],
     "suffix": [""], "t_max_predict_ms": [0, -1], "tfs_z": [1], "top_a": [0],
     "top_n_sigma": [-1, 0], "truncate_prompt_tokens": [], "typ_p": [1], "typical_p": [1],
-    "use_beam_search": [false], "web_search_options": [], "xtc_probability": [0]})";
+    "use_beam_search": [false], "verbosity": ["medium"], "web_search_options": [],
+    "xtc_probability": [0]})";
 
 bool is_among(Names names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
@@ -178,10 +183,16 @@ void read_tool_choice(const JsonField& field, Completion& completion) {
   if (const JsonField name = field["function"]["name"]) {
     choice.kind = Kind::named;
     choice.name = name.text();
+  } else if (const JsonField allowed = field["allowed_tools"]) {
+    const JsonField mode = allowed["mode"];
+    if (mode.value != "auto" && mode.value != "required") {
+      mode.refuse(R"("auto" or "required")");
+    }
+    choice.kind = mode.value == "auto" ? Kind::automatic : Kind::required;
   } else if (field.value == "none" || field.value == "required") {
     choice.kind = field.value == "none" ? Kind::none : Kind::required;
   } else if (field.value != "auto") {
-    field.refuse(R"("auto", "none", "required" or {"function": {"name": ...}})");
+    field.refuse(R"("auto", "none", "required", {"function": {"name": ...}} or "allowed_tools")");
   }
 }
 
@@ -282,8 +293,10 @@ void refuse_unimplemented(const Json& request, Names handled = {}) {
     const Json& neutral = entry.value();
     if (field && !is_among(handled, field.name) &&
         std::find(neutral.begin(), neutral.end(), field.value) == neutral.end()) {
-      fail("the field \"{}\" is not supported; leave it out{}", field.name,
-           neutral.empty() ? "" : " or set it to " + to_text(neutral.front()));
+      const std::string other = neutral.empty() ? "" : " or set it to " + to_text(neutral.front());
+      throw InvalidField(
+          field.name,
+          fmt::format("the field \"{}\" is not supported; leave it out{}", field.name, other));
     }
   }
 }
@@ -349,6 +362,14 @@ void read_completion_settings(const Json& request, Completion& completion,
   refuse_fields_for_messages(request);
   Fields fields(request);
   read_settings(fields, completion);
+}
+
+void shorten_penalty_window(const JsonField& settings, Completion& completion) {
+  int64_t& window = completion.settings.sampling.penalty_window;
+  if (window == whole_history && (settings["repeat_penalty"] || settings["presence_penalty"] ||
+                                  settings["frequency_penalty"])) {
+    window = short_penalty_window;
+  }
 }
 
 }  // namespace burro

@@ -25,4 +25,8 @@ void read_completion(const Json& request, Completion& completion,
 void read_completion_settings(const Json& request, Completion& completion,
                               std::initializer_list<std::string_view> handled);
 
+// In Ollama and llama-server, a penalty looks back 64 tokens unless told otherwise. This makes that
+// the default for `settings` that have one, and so comes before they are read.
+void shorten_penalty_window(const JsonField& settings, Completion& completion);
+
 }  // namespace burro

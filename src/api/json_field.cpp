@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "base/error.hpp"
+#include "api/invalid_field.hpp"
 
 namespace burro {
 namespace {
@@ -81,7 +81,7 @@ std::string JsonField::text() const {
 }
 
 void JsonField::refuse(std::string_view expected) const {
-  fail("\"{}\" must be {}", name, expected);
+  throw InvalidField(name, fmt::format("\"{}\" must be {}", name, expected));
 }
 
 std::string to_text(const Json& json) {

@@ -136,6 +136,7 @@ bool ModelRunner::try_task(Task& task) {
         return false;
       }
       load(task);
+      publish_status();  // before the caller hears that the model is there
     } else if (!fit_cache_to(task)) {
       return false;
     }

@@ -14,9 +14,6 @@
 namespace burro {
 namespace {
 
-// How far back Ollama's penalties look unless told otherwise.
-constexpr int64_t ollama_penalty_window = 64;
-
 nlohmann::ordered_json parameters_of(const hub::StoredModel& stored) {
   return stored.parameters.empty() ? nlohmann::ordered_json::object()
                                    : parse_json(stored.parameters, stored.name);
@@ -25,8 +22,9 @@ nlohmann::ordered_json parameters_of(const hub::StoredModel& stored) {
 // These are about speed and memory, or belong to a sampler that another parameter turns on.
 bool changes_nothing(const std::string& key, const nlohmann::ordered_json& value) {
   static const std::set<std::string_view> idle{
-      "num_ctx", "num_keep", "num_batch", "num_thread", "num_gpu",      "num_gqa",      "main_gpu",
-      "numa",    "low_vram", "use_mmap",  "use_mlock",  "mirostat_tau", "mirostat_eta", "f16_kv"};
+      "num_ctx",   "num_keep",     "num_batch",    "num_thread", "num_gpu",
+      "num_gqa",   "main_gpu",     "numa",         "low_vram",   "use_mmap",
+      "use_mlock", "mirostat_tau", "mirostat_eta", "f16_kv",     "draft_num_predict"};
   static const std::map<std::string_view, nlohmann::ordered_json> neutral{
       {"mirostat", 0}, {"typical_p", 1}, {"tfs_z", 1}, {"penalize_newline", true}};
   return idle.contains(key) || (neutral.contains(key) && neutral.at(key) == value);
@@ -34,19 +32,22 @@ bool changes_nothing(const std::string& key, const nlohmann::ordered_json& value
 
 // As a request that `read_completion` takes.
 nlohmann::ordered_json request_from(const hub::StoredModel& stored) {
-  static const std::set<std::string_view> same{"temperature", "top_k", "top_p",        "min_p",
-                                               "seed",        "stop",  "repeat_last_n"};
-  static const std::set<std::string_view> penalties{"repeat_penalty", "presence_penalty",
-                                                    "frequency_penalty"};
+  static const std::set<std::string_view> same{"temperature",
+                                               "top_k",
+                                               "top_p",
+                                               "min_p",
+                                               "seed",
+                                               "stop",
+                                               "repeat_last_n",
+                                               "repeat_penalty",
+                                               "presence_penalty",
+                                               "frequency_penalty"};
   const nlohmann::ordered_json parameters = parameters_of(stored);
   nlohmann::ordered_json request{{"prompt", ""}};
   for (const auto& [key, value] : parameters.items()) {
     if (key == "num_predict") {
       const bool is_unlimited = value.is_number_integer() && value <= 0;
       request["max_tokens"] = is_unlimited ? nlohmann::ordered_json(-1) : value;
-    } else if (penalties.contains(key)) {
-      request[key] = value;
-      request.emplace("repeat_last_n", ollama_penalty_window);
     } else if (same.contains(key)) {
       request[key] = value;
     } else if (!changes_nothing(key, value)) {
@@ -62,7 +63,9 @@ Completion stored_completion(const Checkpoint& checkpoint, const hub::StoredMode
   Completion completion{.settings = {.sampling = load_sampling_defaults(checkpoint)},
                         .system = stored.system};
   try {
-    read_completion(request_from(stored), completion);
+    const Json request = request_from(stored);
+    shorten_penalty_window({"", request}, completion);
+    read_completion(request, completion);
   } catch (const Error& error) {
     fail("in the parameters of Ollama's {}, {}", stored.name, error.what());
   }

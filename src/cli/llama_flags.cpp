@@ -94,6 +94,7 @@ constexpr auto flags = std::to_array<LlamaFlag>({
     {option, value, "--api-key-file", "LLAMA_ARG_API_KEY_FILE", "--api-key-file"},
     {option, value, "-a,--alias", "LLAMA_ARG_ALIAS", "--alias"},
     {option, value, "--cors-origins", "LLAMA_ARG_CORS_ORIGINS", "--allow-origin"},
+    {option, value, "--pooling", "LLAMA_ARG_POOLING", "--pooling"},
     {option, value, "--sleep-idle-seconds", nullptr, "--keep-alive"},
 
     // Graphics cards
@@ -128,7 +129,7 @@ constexpr auto flags = std::to_array<LlamaFlag>({
     // What burro always does, and what is only shown
     {ignored, nothing, "--jinja,-e,--escape,-cnv,--conversation,-st,--single-turn,-i,--interactive,-if,"
                        "--interactive-first,-mli,--multiline-input,--simple-io,--no-context-shift,"
-                       "--prefill-assistant,--no-skip-chat-parsing,"
+                       "--no-prefill-assistant,--no-skip-chat-parsing,"
                        "--no-mmproj,--no-mmproj-auto,--embedding,--embeddings,--rerank,--reranking,"
                        "--metrics,--props,--slots,--no-slots,--ui,--webui,--no-ui,--no-webui,"
                        "--models-autoload,--display-prompt,--no-display-prompt,--verbose-prompt,--perf,"
@@ -147,9 +148,9 @@ constexpr auto flags = std::to_array<LlamaFlag>({
     {refused, value, "--samplers,--sampler-seq,--sampling-seq,--control-vector,"
                      "--control-vector-scaled,--control-vector-layer-range,--override-kv,--image,"
                      "--audio,--video,--in-prefix,--in-suffix,-bf,--binary-file,-ser"},
-    {refused, nothing, "--in-prefix-bos,-sp,--special,--spm-infill,--no-jinja,--no-prefill-assistant"},
+    {refused, nothing, "--in-prefix-bos,-sp,--special,--spm-infill,--no-jinja"},
     {refused, value, "", "LLAMA_ARG_JINJA", llama_true_values},
-    {refused, value, "", "LLAMA_ARG_PREFILL_ASSISTANT", llama_true_values},
+    {refused, nothing, "--prefill-assistant", "LLAMA_ARG_PREFILL_ASSISTANT"},
     {refused, nothing, "--reasoning-preserve", "LLAMA_ARG_REASONING_PRESERVE"},
     {refused, nothing, "--context-shift", "LLAMA_ARG_CONTEXT_SHIFT"},
     {refused, nothing, "--skip-chat-parsing", "LLAMA_ARG_SKIP_CHAT_PARSING"},
@@ -158,7 +159,6 @@ constexpr auto flags = std::to_array<LlamaFlag>({
     {refused, value, "--chat-template", "LLAMA_ARG_CHAT_TEMPLATE"},
     {refused, value, "--reasoning-format", "LLAMA_ARG_THINK", "auto,deepseek"},
     {refused, value, "--reasoning-budget-message", "LLAMA_ARG_THINK_BUDGET_MESSAGE"},
-    {refused, value, "--pooling", "LLAMA_ARG_POOLING"},
     {refused, value, "--embd-normalize", nullptr, "2"},
     {refused, value, "--rope-scaling", "LLAMA_ARG_ROPE_SCALING_TYPE"},
     {refused, value, "--rope-scale", "LLAMA_ARG_ROPE_SCALE"},

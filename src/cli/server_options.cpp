@@ -1,6 +1,7 @@
 #include "cli/server_options.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/environment.hpp"
@@ -10,6 +11,9 @@
 
 namespace burro::cli {
 namespace {
+
+// In the order of GGUF's pooling_type, which counts from 1.
+constexpr std::array<std::string_view, 4> poolings{"mean", "cls", "last", "rank"};
 
 void add_items(std::vector<std::string>& list, std::string_view text) {
   for (const std::string_view item : split_items(text)) {
@@ -37,6 +41,25 @@ std::string parse_reasoning_field(const std::string& name) {
     throw UsageError(fmt::format("'{}' is not reasoning_content or reasoning", name));
   }
   return name;
+}
+
+std::string parse_pooling(const std::string& name) {
+  if (std::ranges::count(poolings, name) == 0) {
+    throw UsageError(fmt::format("'{}' is not mean, cls, last or rank", name));
+  }
+  return name;
+}
+
+std::string_view pooling_of(Service& service) {
+  if (service.open_for_its_purpose("", Naming::exact)->capability() == std::string_view("rerank")) {
+    return poolings.back();
+  }
+  const auto model = service.open("", Naming::exact, ModelOutput::embedding);
+  const ModelDescription& description = model->description();
+  const int64_t number =
+      description.gguf_settings.find<int64_t>(description.architecture + ".pooling_type")
+          .value_or(0);
+  return number > 0 ? poolings.at(number - 1) : "another";
 }
 
 // Once, since it may be a pipe, and at the start, so that a mistake does not wait for a request.
@@ -75,6 +98,8 @@ void ServerOptions::add_to(Options& options) {
       {"--reasoning-field", "NAME",
        "Where chat completions put it: reasoning_content (default) or reasoning",
        [this](const std::string& name) { reasoning_field_ = parse_reasoning_field(name); }});
+  options.add({"--pooling", "NAME", "Check that the model's is this: mean, cls, last or rank",
+               [this](const std::string& name) { pooling_ = parse_pooling(name); }});
   options.text("--chat-template-file", "FILE", template_file_,
                "A Jinja template in place of the models'");
 }
@@ -170,6 +195,19 @@ void ServerOptions::apply_to(ServiceOptions& service) const {
     const size_t equals = alias.find('=');
     service.aliases[alias.substr(0, equals)] =
         equals == std::string::npos ? *plain : alias.substr(equals + 1);
+  }
+}
+
+void ServerOptions::check_pooling(Service& service) const {
+  if (!pooling_) {
+    return;
+  }
+  if (models_.empty()) {
+    throw UsageError("--pooling needs a MODEL");
+  }
+  if (const std::string_view own = pooling_of(service); own != *pooling_) {
+    fail("--pooling is {}, but the model's own is {}, and it cannot be changed; leave it out",
+         *pooling_, own);
   }
 }
 

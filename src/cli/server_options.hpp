@@ -28,6 +28,9 @@ class ServerOptions {
   // Finds or downloads the models.
   void apply_to(ServiceOptions& service) const;
 
+  // llama-server needs to be told what burro reads from the model, so the two only have to agree.
+  void check_pooling(Service& service) const;
+
  private:
   void add_access_to(Options& options);
 
@@ -38,6 +41,7 @@ class ServerOptions {
   std::optional<std::string> key_file_;
   std::optional<std::string> template_file_;
   std::optional<std::string> reasoning_field_;
+  std::optional<std::string> pooling_;
   server::Access access_;
   std::optional<KeepAlive> keep_alive_;
   double heartbeat_seconds_ = 5;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/outage.hpp"
+
 namespace burro::cluster {
 namespace {
 
@@ -51,7 +53,7 @@ Bytes Ring::receive() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return !inbox_.empty() || !failure_.empty(); });
   if (!failure_.empty()) {
-    fail("{}", failure_);
+    throw Outage(failure_);
   }
   Bytes message = std::move(inbox_.front());
   inbox_.pop_front();

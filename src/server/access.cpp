@@ -53,6 +53,8 @@ void Access::check_host_and_origin(Exchange& exchange) const {
       !is_among(hosts, name) && !is_among(hosts, host)) {
     throw HttpError(403, fmt::format("the host '{}' is not allowed; see --allow-host", name));
   }
+  // Also for a request that has none, or a cache would give its answer to a page.
+  exchange.set_header("Vary", "Origin");
   const std::string origin = in_lower_case(std::string(exchange.header("Origin")));
   if (origin.empty() || origin == "http://" + host || origin == "https://" + host) {
     return;
@@ -61,7 +63,7 @@ void Access::check_host_and_origin(Exchange& exchange) const {
     throw HttpError(403, fmt::format("the origin '{}' is not allowed; see --allow-origin", origin));
   }
   exchange.set_header("Access-Control-Allow-Origin", exchange.header("Origin"));
-  exchange.set_header("Vary", "Origin");
+  exchange.set_header("Access-Control-Expose-Headers", "Retry-After");
 }
 
 void Access::check_key(const Exchange& exchange) const {

@@ -107,13 +107,6 @@ void Call::follow(Generation& generation, FunctionRef<void(const GenerationEvent
   }
 }
 
-std::vector<Choice> Call::collect(Generation& generation) {
-  std::vector<Choice> choices(generation.choices());
-  follow(
-      generation, [&](const GenerationEvent& event) { event.tell(choices[event.choice]); }, [] {});
-  return choices;
-}
-
 std::string random_id(std::string_view prefix, int length) {
   constexpr std::string_view characters =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";

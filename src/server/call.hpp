@@ -41,9 +41,6 @@ class Call {
   void follow(Generation& generation, FunctionRef<void(const GenerationEvent&)> on_event,
               FunctionRef<void()> heartbeat);
 
-  // The whole answers, for a response that does not stream.
-  std::vector<Choice> collect(Generation& generation);
-
   Exchange& exchange;
   Service& service;
 

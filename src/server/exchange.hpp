@@ -36,7 +36,7 @@ class Exchange {
 
   virtual bool has_begun() const = 0;
 
-  // Throws ClientGone if it is.
+  // Throws ClientGone if it is, and an HttpError if the server cannot wait for the answer.
   virtual void check_client() = 0;
 };
 

@@ -3,9 +3,11 @@
 #include <new>
 #include <nlohmann/json.hpp>
 
+#include "api/invalid_field.hpp"
 #include "api/json_field.hpp"
 #include "api/service.hpp"
 #include "base/log.hpp"
+#include "base/outage.hpp"
 
 namespace burro::server {
 
@@ -15,7 +17,11 @@ Failure describe_failure(const std::exception_ptr& thrown) {
   } catch (const HttpError& error) {
     return {error.status, error.what()};
   } catch (const UnknownModel& error) {
-    return {.status = 404, .message = error.what(), .is_unknown_model = true};
+    return {.status = 404, .message = error.what(), .field = "model", .is_unknown_model = true};
+  } catch (const InvalidField& error) {
+    return {.status = 400, .message = error.what(), .field = error.field};
+  } catch (const Outage& error) {
+    return {503, error.what()};
   } catch (const ContextOverflow& error) {
     return {.status = 400,
             .message = error.what(),

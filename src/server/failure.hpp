@@ -21,6 +21,7 @@ struct Failure {
   int status;
   std::string message;
 
+  std::string field;  // of the request, if one is to blame
   bool is_unknown_model = false;
 
   // Both above 0 if the prompt is longer than the context.

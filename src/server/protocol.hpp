@@ -24,6 +24,9 @@ struct Protocol {
 
   // Ends a stream that has begun.
   void (*send_error)(Call&, const Failure&);
+
+  // One that only its clients send. It decides a path that several protocols have, or none.
+  std::string_view header;
 };
 
 // Each is in the file of its name under protocols/.

@@ -25,9 +25,21 @@ bool has_path(const Protocol& protocol, std::string_view path) {
                              [&](const Route& route) { return serves(route, path); });
 }
 
+// Empty if there is no such route.
+std::string methods_for(const Protocol& protocol, std::string_view path) {
+  std::string methods;
+  for (const Route& route : protocol.routes) {
+    if (serves(route, path)) {
+      methods += methods.empty() ? "" : ", ";
+      methods += route.method == "GET" ? "GET, HEAD" : route.method;
+    }
+  }
+  return methods;
+}
+
 // The origin has been checked, and a browser never sends a key with this question.
 void answer_preflight(Exchange& exchange) {
-  exchange.set_header("Access-Control-Allow-Methods", "GET, HEAD, POST");
+  exchange.set_header("Access-Control-Allow-Methods", "GET, HEAD, POST, DELETE");
   exchange.set_header("Access-Control-Allow-Headers",
                       exchange.header("Access-Control-Request-Headers"));
   exchange.set_header("Access-Control-Allow-Private-Network", "true");
@@ -45,7 +57,7 @@ Router::Router(Service& service, Access access, double heartbeat_seconds)
                  ollama_protocol(), llama_server_protocol(), own_protocol()} {}
 
 void Router::handle(Exchange& exchange) const {
-  const Protocol& protocol = protocol_for(exchange.path());
+  const Protocol& protocol = protocol_for(exchange);
   Call call(exchange, service_, heartbeat_seconds_);
   try {
     dispatch(call, protocol);
@@ -56,11 +68,18 @@ void Router::handle(Exchange& exchange) const {
 
 void Router::refuse(Exchange& exchange, const Failure& failure) const {
   Call call(exchange, service_, heartbeat_seconds_);
-  report(call, protocol_for(exchange.path()), failure);
+  report(call, protocol_for(exchange), failure);
 }
 
 // A path that nobody serves gets the errors of the protocol that it seems to belong to.
-const Protocol& Router::protocol_for(std::string_view path) const {
+const Protocol& Router::protocol_for(const Exchange& exchange) const {
+  const std::string_view path = exchange.path();
+  const auto named = std::ranges::find_if(protocols_, [&](const Protocol& protocol) {
+    return !protocol.header.empty() && !exchange.header(protocol.header).empty();
+  });
+  if (named != protocols_.end() && has_path(*named, path)) {
+    return *named;
+  }
   for (const std::string_view candidate : {path, path.starts_with("/api/") ? "/api/chat" : path}) {
     for (const Protocol& protocol : protocols_) {
       if (has_path(protocol, candidate)) {
@@ -68,36 +87,33 @@ const Protocol& Router::protocol_for(std::string_view path) const {
       }
     }
   }
-  return protocols_.front();
+  return named != protocols_.end() ? *named : protocols_.front();
 }
 
 void Router::dispatch(Call& call, const Protocol& protocol) const {
   Exchange& exchange = call.exchange;
   access_.check_host_and_origin(exchange);
-  if (exchange.method() == "OPTIONS") {
-    answer_preflight(exchange);
-    return;
-  }
   const std::string_view method = exchange.method() == "HEAD" ? "GET" : exchange.method();
-  std::string allowed;
   for (const Route& route : protocol.routes) {
-    if (!serves(route, exchange.path())) {
-      continue;
-    }
-    if (route.method == method) {
+    if (route.method == method && serves(route, exchange.path())) {
       if (route.needs_key) {
         access_.check_key(exchange);
       }
       route.handle(call);
       return;
     }
-    allowed += fmt::format("{}{}", allowed.empty() ? "" : ", ", route.method);
   }
-  if (allowed.empty()) {
+  const std::string allowed = methods_for(protocol, exchange.path());
+  if (!allowed.empty()) {
+    exchange.set_header("Allow", allowed + ", OPTIONS");
+  }
+  if (method == "OPTIONS") {
+    answer_preflight(exchange);
+  } else if (allowed.empty()) {
     throw HttpError(404, fmt::format("there is no route {}", exchange.path()));
+  } else {
+    throw HttpError(405, fmt::format("{} takes {}", exchange.path(), allowed));
   }
-  exchange.set_header("Allow", allowed);
-  throw HttpError(405, fmt::format("{} takes {}", exchange.path(), allowed));
 }
 
 void Router::report(Call& call, const Protocol& protocol, const Failure& failure) {

@@ -20,7 +20,7 @@ class Router {
   void refuse(Exchange& exchange, const Failure& failure) const;
 
  private:
-  const Protocol& protocol_for(std::string_view path) const;
+  const Protocol& protocol_for(const Exchange& exchange) const;
   void dispatch(Call& call, const Protocol& protocol) const;
   static void report(Call& call, const Protocol& protocol, const Failure& failure);
 

@@ -172,6 +172,9 @@ def test_a_ranking_agrees_with_sentence_transformers(url):
     order = [result["index"] for result in results]
     assert order == list(np.argsort(-expected))
     np.testing.assert_allclose([one["relevance_score"] for one in results], expected[order], 1e-3)
+    raw = httpx.post(f"{url}/v1/rerank", json=body | {"raw_scores": True}, timeout=60).json()
+    logits = np.array([one["relevance_score"] for one in raw["results"]])
+    np.testing.assert_allclose(1 / (1 + np.exp(-logits)), expected[order], 1e-3)
 
 
 def test_langchain(url):

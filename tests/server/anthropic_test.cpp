@@ -155,7 +155,11 @@ TEST_F(Anthropic, ThinksOnlyWhenAsked) {
   EXPECT_EQ(content[0]["type"], "thinking");
   EXPECT_NE(content[0]["signature"], "");
   EXPECT_EQ(content[1]["type"], "text");
-  EXPECT_EQ(both_ways(question(R"({"max_tokens": 40})"))["content"][0]["type"], "text");
+  for (const char* fields : {"{}", R"({"thinking": {"type": "between_tools"}})"}) {
+    Json request = question(fields);
+    request["max_tokens"] = 40;
+    EXPECT_EQ(both_ways(request)["content"][0]["type"], "text");
+  }
 }
 
 TEST_F(Anthropic, GoesOnFromAPrefill) {
@@ -199,6 +203,10 @@ TEST_F(Anthropic, RefusesByName) {
       {R"({"tools": [{"name": "a"}]})", "tools[0].input_schema"},
       {R"({"tool_choice": {"type": "all"}})", "tool_choice.type"},
       {R"({"thinking": {"type": "hard"}})", "thinking.type"},
+      {R"({"container": "c"})", "container"},
+      {R"({"compaction": {"type": "summarize"}})", "compaction"},
+      {R"({"thread": {"type": "continue", "previous_message_id": "m"}})", "previous_message_id"},
+      {R"({"system": [{"type": "search_result", "citations": {"enabled": true}}]})", "citations"},
       {R"({"stop_sequences": [1]})", "stop_sequences[0]"},
       {R"({"mcp_servers": [{}]})", "mcp_servers"}};
   for (const auto& [fields, expected] : cases) {
@@ -208,6 +216,69 @@ TEST_F(Anthropic, RefusesByName) {
     EXPECT_EQ(response.json()["error"]["type"], "invalid_request_error");
     EXPECT_THAT(response.json()["error"]["message"].get<std::string>(), HasSubstr(expected));
   }
+}
+
+TEST_F(Anthropic, CarriesOmittedThinkingInTheSignature) {
+  start({model, "--chat-template-file",
+         folder.write("t",
+                      "{% for one in messages %}{{ one.reasoning_content }}{{ one.content }}"
+                      "{% endfor %}<think>{# </think> #}")});
+  Json request = question(R"({"max_tokens": 40, "temperature": 100, "seed": 1,
+      "thinking": {"type": "enabled", "budget_tokens": 7}})");
+  const Json shown = both_ways(request);
+  request["thinking"]["display"] = "omitted";
+  const Json omitted = both_ways(request);
+  EXPECT_NE(shown["content"][0]["thinking"], "");
+  EXPECT_EQ(omitted["content"][0]["thinking"], "");
+  EXPECT_GT(omitted["usage"]["output_tokens_details"]["thinking_tokens"], 0);
+
+  const auto usage_after = [&](const Json& message) {
+    Json next = request;
+    next["messages"].push_back({{"role", "assistant"}, {"content", message["content"]}});
+    next["messages"].push_back({{"role", "user"}, {"content", "So?"}});
+    return post(route, next).json()["usage"];
+  };
+  EXPECT_GT(usage_after(shown)["input_tokens"], 1);
+  EXPECT_EQ(usage_after(omitted)["input_tokens"], 1);
+}
+
+TEST_F(Anthropic, ShowsTheModelAllTextOfDocumentsResultsAndTools) {
+  post(route, question(R"({
+      "tools": [{"name": "f", "input_schema": {}, "description": "D\nExample input: {\"x\":1}"}],
+      "messages": [{"role": "user", "content": "T\nC\nOne\nTwo\nU\nS\nThree"},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "f", "input": {}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "is_error": true,
+                                      "content": "The tool f is ready."}]}]})"));
+  const Response same = post(route, question(R"({
+      "tools": [{"name": "f", "input_schema": {}, "description": "D", "input_examples": [{"x": 1}]}],
+      "messages": [{"role": "user", "content": [
+          {"type": "document", "title": "T", "context": "C",
+           "source": {"type": "text", "data": "One"}},
+          {"type": "document", "source": {"type": "content", "content": "Two"}},
+          {"type": "search_result", "title": "U", "source": "S",
+           "content": [{"type": "text", "text": "Three"}]}]},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "f", "input": {}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "status": "failed",
+          "content": [{"type": "tool_reference", "tool_name": "f"}]}]}]})"));
+  EXPECT_EQ(same.json()["usage"]["input_tokens"], 1) << same;
+}
+
+TEST_F(Anthropic, ListsModelsInPagesForItsOwnClients) {
+  const Headers own{{"anthropic-version", "2023-06-01"}};
+  const std::string second = save("second.gguf");
+  checkpoint.settings.set("llama.pooling_type", int64_t{1});
+  start({model, save("embedder.gguf"), second});
+  const Json first = get("/v1/models?limit=1", own).json();
+  EXPECT_EQ(first["has_more"], true);
+  EXPECT_EQ(first["data"], Json::array({get("/v1/models/model", own).json()}));
+  EXPECT_EQ(first["data"][0]["max_input_tokens"], context);
+  const Json rest = get("/v1/models?after_id=model", own).json();
+  EXPECT_EQ(rest["first_id"], "second");
+  EXPECT_EQ(rest["has_more"], false);
+  EXPECT_EQ(get("/v1/models?before_id=second", own).json()["data"], first["data"]);
+  EXPECT_EQ(get("/v1/models?limit=all", own).status, 400);
+  EXPECT_EQ(get("/v1/files", own).json()["error"]["type"], "not_found_error");
+  EXPECT_EQ(get("/v1/models").json()["object"], "list");
 }
 
 }  // namespace

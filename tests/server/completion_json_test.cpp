@@ -118,6 +118,12 @@ TEST(CompletionJson, PassesWhatChangesNothingAndRefusesTheRest) {
       {R"("audio": {})", "\"audio\" is not supported"},
       {R"("samplers": ["temperature", "top_k"])", "order"},
       {R"("grammar": "root ::= \"a\"", "json_schema": {})", "only one"},
+      {R"("moderation": {"model": "m"})", "\"moderation\" is not supported"},
+      {R"("reasoning_budget_message": "Stop.")", "\"reasoning_budget_message\" is not"},
+      {R"("tools": [{"type": "custom", "custom": {"name": "a"}}])", "/v1/responses"},
+      {R"("tool_choice": {"allowed_tools": {"mode": "any"}})", "allowed_tools.mode"},
+      {R"("tool_choice": {"allowed_tools": {"mode": "auto", "tools": [{"function": {"name": "a"}}]}})",
+       "not among"},
       {R"("think": 3)", "\"think\" must be"},
       {R"("continue_final_message": true)", "last message"},
   };
@@ -127,6 +133,8 @@ TEST(CompletionJson, PassesWhatChangesNothingAndRefusesTheRest) {
   EXPECT_THAT([] { prompt_of(R"({"role": "user", "content": [{"type": "input_audio"}]})"); },
               fails_with("messages[0].content[0]", "only text"));
   EXPECT_THAT([] { prompt_of(R"({"role": "narrator"})"); }, fails_with("messages[0].role"));
+  EXPECT_THAT([] { prompt_of(R"({"role": "assistant", "function_call": {"name": "f"}})"); },
+              fails_with("messages[0].function_call", "tool_calls"));
 }
 
 TEST(CompletionJson, TurnsOffTheSamplersThatAListLeavesOut) {
@@ -134,6 +142,20 @@ TEST(CompletionJson, TurnsOffTheSamplersThatAListLeavesOut) {
       read_fields(R"("top_k": 5, "min_p": 0.5, "samplers": ["top_k"])").settings.sampling;
   EXPECT_EQ(sampling.top_k, 5);
   EXPECT_EQ(sampling.min_p, 0);
+}
+
+TEST(ChatJson, KeepsARefusalAsTheTextOfItsMessage) {
+  EXPECT_EQ(prompt_of(R"({"role": "assistant", "content": null, "refusal": "No."})"),
+            "assistant:No.;");
+}
+
+TEST(ChatJson, OffersOnlyTheToolsThatAreAllowed) {
+  const Completion completion = read_fields(R"(
+      "tools": [{"function": {"name": "a"}}, {"function": {"name": "b"}}],
+      "tool_choice": {"type": "allowed_tools",
+                      "allowed_tools": {"mode": "required", "tools": [{"function": {"name": "b"}}]}})");
+  EXPECT_EQ(render(completion, "{% for one in tools %}{{ one.function.name }}{% endfor %}"), "b");
+  EXPECT_EQ(completion.tool_choice.kind, ToolChoice::Kind::required);
 }
 
 }  // namespace

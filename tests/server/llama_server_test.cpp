@@ -28,7 +28,10 @@ TEST_F(LlamaServer, DescribesItsModel) {
   EXPECT_EQ(properties["default_generation_settings"]["n_ctx"],
             get("/v1/models").json()["data"][0]["max_model_len"]);
   EXPECT_THAT(properties["chat_template"].get<std::string>(), HasSubstr("messages"));
+  EXPECT_EQ(properties["is_sleeping"], false);
   EXPECT_EQ(get("/tokenizer_info").json()["eos_token"], "</s>");
+  EXPECT_EQ(get("/slots").json()["error"]["type"], "not_supported_error");
+  EXPECT_THAT(get("/metrics").body, HasSubstr("\nllamacpp:predicted_tokens_seconds 0\n"));
 }
 
 TEST_F(LlamaServer, DescribesWhatTheFlagsHaveChanged) {
@@ -131,6 +134,17 @@ TEST_F(LlamaServer, StopsAtALineThatLeavesTheBlock) {
       "grammar": "root ::= \"x\\n\\n\\t\\ty\\n\\tz\" [a-z]{20000}"})");
   EXPECT_EQ(answer["content"], "x\n\n\t\ty\n\t");
   EXPECT_EQ(answer["stop_type"], "limit");
+  EXPECT_EQ(answer["has_new_line"], true);
+}
+
+TEST_F(LlamaServer, ReadsItsOwnSpellingsAndDefaults) {
+  const std::string request = R"({"prompt": {"prompt_string": "a"}, "n_predict": 1,
+      "seed": 4294967295, "repeat_penalty": 1.1})";
+  Json answer = ask("/completion", request);
+  EXPECT_EQ(answer["prompt"], "<s>a");
+  EXPECT_EQ(answer["generation_settings"]["repeat_last_n"], 64);
+  EXPECT_NE(answer["generation_settings"]["seed"],
+            ask("/completion", request)["generation_settings"]["seed"]);
 }
 
 TEST_F(LlamaServer, FillsInTheMiddleWithTheTokensThatTheFileNames) {
@@ -170,6 +184,19 @@ TEST_F(LlamaServer, EmbedsInItsOwnShape) {
     length += std::abs(value.get<double>());
   }
   EXPECT_NEAR(length, 1, 1e-6);
+  Json widest = ask("/v1/embeddings", R"({"input": "one", "embd_normalize": 0, "dimensions": 1})");
+  EXPECT_FLOAT_EQ(std::abs(widest["data"][0]["embedding"][0].get<float>()), 32760);
+}
+
+TEST_F(LlamaServer, TakesTheFlagsThatDescribeWhatItDoesAndRefusesTheOthers) {
+  checkpoint.settings.set("llama.pooling_type", int64_t{1});
+  const std::string embedder = save("embedder.gguf");
+  start({embedder, "--embedding", "--pooling", "mean", "--no-prefill-assistant"});
+  EXPECT_EQ(ask("/embedding", R"({"content": "one"})").size(), 1);
+  const Arguments serve{"serve", embedder, "--port", "0"};
+  EXPECT_THAT(run_burro(serve + Arguments{"--pooling", "last"}), is_refusal(1, "own is mean"));
+  EXPECT_THAT(run_burro(serve + Arguments{"--pooling", "none"}), is_refusal(2, "'none'"));
+  EXPECT_THAT(run_burro(serve + Arguments{"--prefill-assistant"}), is_refusal(2, "--prefill"));
 }
 
 TEST_F(LlamaServer, RefusesInItsOwnShape) {
@@ -181,6 +208,8 @@ TEST_F(LlamaServer, RefusesInItsOwnShape) {
   const std::tuple<const char*, const char*, const char*> cases[] = {
       {"/infill", R"({"input_prefix": "a", "input_suffix": "b"})", "code model"},
       {"/completion", R"({"prompt": "a", "mirostat": 2})", "mirostat"},
+      {"/completion", R"({"prompt": {"prompt_string": "a", "multimodal_data": ["x"]}})",
+       "only text"},
       {"/rerank", R"({"query": "a", "documents": []})", "\"documents\" must be"},
       {"/rerank", R"({"query": "a", "documents": [{"image": "x"}]})", "only text"},
   };

@@ -244,5 +244,24 @@ TEST_F(Ollama, RefusesByName) {
   }
 }
 
+TEST_F(Ollama, PenalizesTheLast64TokensUnlessToldOtherwise) {
+  for (const char* route : {"/api/chat", "/api/generate"}) {
+    const auto answer_with = [&](const Json& window) {
+      Json request = question(R"({"options": {"num_predict": 200, "presence_penalty": 2},
+          "format": {"type": "string", "minLength": 200}})");
+      request["options"]["repeat_last_n"] = window;
+      Json answer = post(route, request).json();
+      return Json::array({answer["message"], answer["response"]});
+    };
+    EXPECT_EQ(answer_with(nullptr), answer_with(64));
+    EXPECT_NE(answer_with(nullptr), answer_with(-1));
+  }
+}
+
+TEST_F(Ollama, RefusesUploadsAndRenderingOnly) {
+  EXPECT_THAT(request("POST", "/api/blobs/sha256:0").body, HasSubstr("burro pull"));
+  EXPECT_EQ(post("/api/chat", question(R"({"_debug_render_only": true})")).status, 400);
+}
+
 }  // namespace
 }  // namespace burro::testing

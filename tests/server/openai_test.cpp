@@ -119,6 +119,7 @@ TEST_F(OpenAi, ReportsUsageProgressAndWhatWasCached) {
   EXPECT_EQ(last["choices"], Json::array());
   EXPECT_EQ(last["usage"]["prompt_tokens_details"]["cached_tokens"], prompt - 1);
   EXPECT_EQ(last["timings"]["prompt_n"], 1);
+  EXPECT_TRUE(all.front().at("usage").is_null());
   Json progress;
   for (Json& chunk : all) {
     EXPECT_EQ(chunk["id"], last["id"]);
@@ -198,6 +199,23 @@ TEST_F(OpenAi, NamesWhatIsWrongWithARequest) {
     EXPECT_EQ(error["type"], "invalid_request_error");
   }
   EXPECT_EQ(refusal(chat, question(R"("model": "/no/file")"), 404)["code"], "model_not_found");
+}
+
+TEST_F(OpenAi, NamesTheFieldThatIsToBlame) {
+  EXPECT_EQ(refusal(chat, question(R"("top_p": 2)"))["param"], "top_p");
+  EXPECT_EQ(refusal(chat, question(R"("verbosity": "low")"))["param"], "verbosity");
+  EXPECT_EQ(refusal(chat, question(R"("model": "/no/file")"), 404)["param"], "model");
+}
+
+TEST_F(OpenAi, CountsThePromptAndTheReasoning) {
+  start({model, "--chat-template-file",
+         folder.write("t", "{{ messages[0].content }}<think>{# </think> #}")});
+  const Json request = question(R"("n": 2, "grammar": "root ::= \"a\"", "max_tokens": 5,
+      "logit_bias": {"100": 100}, "temperature": 0)");
+  Json usage = ask(chat, request)["usage"];
+  EXPECT_EQ(usage["completion_tokens_details"]["reasoning_tokens"], 10);
+  EXPECT_EQ(ask("/v1/chat/completions/input_tokens", request)["input_tokens"],
+            usage["prompt_tokens"]);
 }
 
 }  // namespace

@@ -80,6 +80,7 @@ TEST_F(Responses, AnnouncesAnItemBeforeItsText) {
   const Json response = both_ways(question(R"({"max_output_tokens": 99,
       "text": {"format": {"type": "json_schema", "name": "a", "schema": {"const": "yes"}}}})"));
   EXPECT_EQ(response["status"], "completed");
+  EXPECT_GE(response["completed_at"], response["created_at"]);
   EXPECT_THAT(text_of(response["output"][0]), HasSubstr("\"yes\""));
   EXPECT_THAT(types_of(events),
               ElementsAre("response.created", "response.in_progress", "response.output_item.added",
@@ -199,6 +200,7 @@ TEST_F(Responses, RefusesByName) {
       {R"({"input": [{"role": "user", "content": [{"type": "input_image"}]}]})", "only text"},
       {R"({"previous_response_id": "resp_1"})", "previous_response_id"},
       {R"({"background": true})", "background"},
+      {R"({"moderation": {"model": "m"}})", "moderation"},
       {R"({"top_logprobs": 2})", "logprobs"},
       {R"({"tools": [{"type": "file_search"}]})", "file_search"},
       {R"({"tools": [{"type": "custom", "name": "a"}, {"type": "custom", "name": "a"}]})",
@@ -210,6 +212,34 @@ TEST_F(Responses, RefusesByName) {
     ASSERT_EQ(response.status, 400) << fields;
     EXPECT_THAT(response.json()["error"]["message"].get<std::string>(), HasSubstr(expected));
   }
+}
+
+TEST_F(Responses, CallsOnlyAToolThatIsAllowed) {
+  Json request = question(lamp_call);
+  request["tools"].insert(request["tools"].begin(), Json{{"type", "custom"}, {"name", "patch"}});
+  request["tool_choice"] = Json::parse(R"({"type": "allowed_tools", "mode": "required",
+      "tools": [{"type": "function", "namespace": "mcp__home", "name": "lamp"}]})");
+  const Json response = both_ways(request);
+  EXPECT_EQ(response["output"][0]["name"], "lamp");
+  EXPECT_EQ(response["usage"]["input_tokens"],
+            post("/v1/responses/input_tokens", question(lamp_call)).json()["input_tokens"]);
+}
+
+TEST_F(Responses, DropsWhatItCannotEnforceOnlyFromASchemaThatIsNotStrict) {
+  Json request = question(R"({"text": {"format": {"type": "json_schema", "name": "a",
+      "schema": {"type": "array", "contains": {"const": 1}, "unevaluatedItems": {"const": 2}}}}})");
+  EXPECT_EQ(post(route, request).status, 400);
+  request["text"]["format"]["strict"] = false;
+  EXPECT_EQ(post(route, request).status, 200);
+}
+
+TEST_F(Responses, PrewarmsTheCacheWithoutAnswering) {
+  const Json warmed =
+      post(route, question(R"({"prompt_cache_options": {"prewarm": true}})")).json();
+  EXPECT_EQ(warmed["status"], "completed");
+  EXPECT_EQ(warmed["output"], Json::array());
+  EXPECT_EQ(post(route, question()).json()["usage"]["input_tokens_details"]["cached_tokens"],
+            warmed["usage"]["input_tokens"].get<int>() - 1);
 }
 
 }  // namespace

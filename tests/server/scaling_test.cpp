@@ -114,9 +114,20 @@ TEST_F(Scaling, AFrozenRankEndsItsRequestsWithAnError) {
   ASSERT_EQ(ranks.size(), 2);
   ::kill(ranks.back(), SIGSTOP);
   const Response response = post("/v1/completions", {{"prompt", "a"}});
-  EXPECT_GE(response.status, 400);
+  EXPECT_EQ(response.status, 503);
   EXPECT_THAT(response.body, HasSubstr("rank 1 of the pipeline has not answered"));
   ::kill(ranks.back(), SIGKILL);
+  EXPECT_NE(program->wait().status, 0);
+}
+
+TEST_F(Scaling, AKilledRankEndsAStreamWithAnError) {
+  start_in(under_mpirun(2), {model, "--pipeline"});
+  Client client(port());
+  client.send_request("POST", "/v1/completions",
+                      R"({"prompt": "a", "max_tokens": -1, "ignore_eos": true, "stream": true})");
+  client.await("data: ");
+  ::kill(children_of(program->process()).back(), SIGKILL);
+  EXPECT_EQ(client.read_response().events().back()["error"]["type"], "server_error");
   EXPECT_NE(program->wait().status, 0);
 }
 

@@ -24,7 +24,8 @@ server::Access access_for(const ServerOptions& options, const server::HttpListen
 }
 
 // It listens while the models load, so that a health check gets an answer.
-void serve(server::HttpListener& listener, const server::Router& router, Service& service) {
+void serve(server::HttpListener& listener, const server::Router& router, Service& service,
+           const server::HttpLimits& limits) {
   const StopOnSignal stop_on_signal([&listener] { listener.stop(); });
   std::future<void> warm = std::async(std::launch::async, [&] {
     try {
@@ -35,7 +36,7 @@ void serve(server::HttpListener& listener, const server::Router& router, Service
       throw;
     }
   });
-  listener.run(router, {});
+  listener.run(router, limits);
   warm.get();
 }
 
@@ -72,8 +73,12 @@ void serve_command(Options& options) {
   const server::Access access = access_for(server_options, listener);
   server_options.apply_to(service_options);
   keep_the_heap_small();
+  // When a rank dies, mpirun sends the others SIGTERM and kills them a second later.
+  const server::HttpLimits limits{.finishes_answers = !service_options.model.pipeline};
   Service service(std::move(service_options));
-  serve(listener, server::Router(service, access, server_options.heartbeat_seconds()), service);
+  server_options.check_pooling(service);
+  serve(listener, server::Router(service, access, server_options.heartbeat_seconds()), service,
+        limits);
 }
 
 }  // namespace burro::cli

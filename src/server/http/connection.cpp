@@ -1,10 +1,13 @@
 #include "server/http/connection.hpp"
 
+#include <fmt/chrono.h>
+
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <ctime>
 #include <sstream>
 
 #include "base/log.hpp"
@@ -42,8 +45,11 @@ class HttpExchange final : public Exchange {
   ~HttpExchange() override { context_.body_bytes -= charged_bytes_; }
 
   void read_header() {
+    skip_empty_lines();
     parse_until([this] { return parser_.is_header_done(); });
     path_ = path_of(view(parser_.get().target()));
+    settle_host();
+    check_transfer_encoding();
   }
 
   std::string_view method() const override { return view(parser_.get().method_string()); }
@@ -58,8 +64,9 @@ class HttpExchange final : public Exchange {
 
   std::string_view body() override {
     if (!parser_.is_done()) {
+      check_content_encoding();
       charge(parser_.content_length().value_or(0));
-      if (beast::iequals(for_beast(header("Expect")), "100-continue")) {
+      if (is_http_1_1() && beast::iequals(for_beast(header("Expect")), "100-continue")) {
         send("HTTP/1.1 100 Continue\r\n\r\n");
       }
       parse_until([this] {
@@ -82,7 +89,7 @@ class HttpExchange final : public Exchange {
   }
 
   void begin_stream(std::string_view content_type) override {
-    is_chunked_ = parser_.get().version() >= http_1_1;
+    is_chunked_ = is_http_1_1();
     response_.chunked(is_chunked_);
     response_.keep_alive(response_.keep_alive() && is_chunked_);
     set_header("Cache-Control", "no-cache");
@@ -102,6 +109,9 @@ class HttpExchange final : public Exchange {
     if (socket_.has_hung_up()) {
       throw ClientGone();
     }
+    if (context_.is_stopping && !limits_.finishes_answers) {
+      throw HttpError(503, "the server is stopping, and cannot finish this answer");
+    }
   }
 
   // Returns whether the connection can take another request.
@@ -115,6 +125,53 @@ class HttpExchange final : public Exchange {
   unsigned status() const { return response_.result_int(); }
 
  private:
+  bool is_http_1_1() const { return parser_.get().version() >= http_1_1; }
+
+  // Some clients send one after a body.
+  void skip_empty_lines() {
+    while (true) {
+      const std::string_view text(static_cast<const char*>(input_.data().data()), input_.size());
+      input_.consume(std::min(text.find_first_not_of("\r\n"), text.size()));
+      if (input_.size() > 0) {
+        return;
+      }
+      if (received_bytes_ > limits_.header_bytes) {
+        throw HttpError(400, "this is not HTTP: it has only empty lines");
+      }
+      receive();
+    }
+  }
+
+  // A host in the target counts for more than the header.
+  void settle_host() {
+    const size_t count = parser_.get().count(http::field::host);
+    if (count > 1 || (count == 0 && is_http_1_1())) {
+      throw HttpError(400, "a request needs one Host header");
+    }
+    if (const std::string_view host = authority_of(view(parser_.get().target())); !host.empty()) {
+      parser_.get().set(http::field::host, for_beast(host));
+    }
+  }
+
+  // Beast would take the body of another coding for the next request.
+  void check_transfer_encoding() const {
+    const size_t count = parser_.get().count(http::field::transfer_encoding);
+    if (count > 0 && !(parser_.chunked() && is_http_1_1())) {
+      throw HttpError(400, "a body needs a Content-Length, or the chunks of HTTP/1.1");
+    }
+    if (count > 0 && !beast::iequals(for_beast(header("Transfer-Encoding")), "chunked")) {
+      throw HttpError(501, "no Transfer-Encoding but chunked is supported");
+    }
+  }
+
+  void check_content_encoding() {
+    const std::string_view coding = header("Content-Encoding");
+    if (!coding.empty() && !beast::iequals(for_beast(coding), "identity")) {
+      set_header("Accept-Encoding", "identity");
+      throw HttpError(415, "a compressed body is not supported; send it without Content-Encoding");
+    }
+  }
+
   void parse_until(FunctionRef<bool()> is_enough) {
     bool needs_more = input_.size() == 0;
     while (!is_enough()) {
@@ -140,7 +197,11 @@ class HttpExchange final : public Exchange {
     const size_t count = socket_.read_some({static_cast<char*>(space.data()), space.size()},
                                            started_at_ + limits_.sending_time + allowance);
     if (count == 0) {
-      throw HttpError(408, "the request came too slowly");
+      throw HttpError(
+          408,
+          fmt::format("the request came too slowly; it has {} s, and a second more for each {}",
+                      limits_.sending_time / std::chrono::seconds(1),
+                      format_bytes(limits_.slowest_bytes_per_second)));
     }
     input_.commit(count);
     received_bytes_ += count;
@@ -162,7 +223,8 @@ class HttpExchange final : public Exchange {
     has_begun_ = true;
     response_.result(status);
     response_.keep_alive(response_.keep_alive() && parser_.is_done() && parser_.keep_alive() &&
-                         parser_.get().version() >= http_1_1 && !context_.is_stopping);
+                         is_http_1_1() && !context_.is_stopping);
+    set_header("Date", fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr))));
     if (!content_type.empty()) {
       set_header("Content-Type", content_type);
     }

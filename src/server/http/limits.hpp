@@ -17,6 +17,9 @@ struct HttpLimits {
   // A request has this long to arrive, and a second more for so many of its bytes.
   std::chrono::milliseconds sending_time = std::chrono::seconds(10);
   int64_t slowest_bytes_per_second = 16 << 10;
+
+  // Whether a stop waits for the answers in progress, or ends them with an error.
+  bool finishes_answers = true;
 };
 
 }  // namespace burro::server

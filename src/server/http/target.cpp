@@ -23,7 +23,23 @@ std::string decoded(std::string_view text) {
 
 }  // namespace
 
+std::string_view authority_of(std::string_view target) {
+  constexpr std::string_view scheme_end = "://";
+  const size_t start = target.find(scheme_end);
+  if (target.starts_with('/') || start == std::string_view::npos) {
+    return {};
+  }
+  target.remove_prefix(start + scheme_end.size());
+  return target.substr(0, target.find_first_of("/?"));
+}
+
 std::string path_of(std::string_view target) {
+  if (const std::string_view authority = authority_of(target); !authority.empty()) {
+    target = {authority.end(), target.end()};
+    if (!target.starts_with('/')) {
+      return "/";
+    }
+  }
   // A base address that ends in a slash gives two.
   while (target.starts_with("//")) {
     target.remove_prefix(1);

@@ -2,6 +2,7 @@
 
 #include "server/protocol.hpp"
 #include "server/protocols/anthropic/message_writer.hpp"
+#include "server/protocols/anthropic/models.hpp"
 #include "server/protocols/anthropic/request.hpp"
 
 namespace burro::server {
@@ -19,14 +20,8 @@ void create_message(Call& call) {
   Generation generation = call.generate(model, read_requests(request, *model));
   anthropic::MessageWriter writer(call, request["model"].text_or(model->name()),
                                   generation.prompt_tokens());
-  const auto on_event = [&](const GenerationEvent& event) {
-    if (const auto* reply = std::get_if<ReplyEvent>(&event.what)) {
-      writer.add(*reply);
-    } else if (const auto* result = std::get_if<GenerationResult>(&event.what)) {
-      writer.finish(*result);
-    }
-  };
-  call.follow(generation, on_event, [&] { writer.ping(); });
+  call.follow(
+      generation, [&](const GenerationEvent& event) { writer.add(event); }, [&] { writer.ping(); });
 }
 
 void count_tokens(Call& call) {
@@ -62,9 +57,12 @@ void send_error(Call& call, const Failure& failure) {
 
 Protocol anthropic_protocol() {
   return {.routes = {{"POST", "/v1/messages", create_message},
-                     {"POST", "/v1/messages/count_tokens", count_tokens}},
+                     {"POST", "/v1/messages/count_tokens", count_tokens},
+                     {"GET", "/v1/models", anthropic::list_models},
+                     {"GET", "/v1/models/*", anthropic::show_model}},
           .error_body = error_body,
-          .send_error = send_error};
+          .send_error = send_error,
+          .header = "anthropic-version"};
 }
 
 }  // namespace burro::server

@@ -15,6 +15,8 @@ const char* error_type(int status) {
       return "permission_error";
     case 404:
       return "not_found_error";
+    case 501:
+      return "not_supported_error";
     case 429:
     case 503:
       return "unavailable_error";
@@ -49,6 +51,11 @@ void check_health(Call& call) {
   }
 }
 
+// As llama-server answers when it has them turned off.
+void refuse_slots(Call& /*call*/) {
+  throw HttpError(501, "burro has no slots; see /status, and --cache-dir to keep prompts on disk");
+}
+
 // An OpenAI client whose base address lacks "/v1" comes to the same two paths. It always names a
 // model, and uses none of llama-server's own fields.
 void complete_for_either(Call& call) {
@@ -70,6 +77,8 @@ Protocol llama_server_protocol() {
                      {"GET", "/props", llama_server::show_properties},
                      {"GET", "/tokenizer_info", llama_server::show_tokenizer},
                      {"GET", "/lora-adapters", llama_server::list_adapters},
+                     {"GET", "/slots", refuse_slots},
+                     {"POST", "/slots/*", refuse_slots},
                      {"POST", "/tokenize", llama_server::tokenize},
                      {"POST", "/detokenize", llama_server::detokenize},
                      {"POST", "/apply-template", llama_server::apply_template},

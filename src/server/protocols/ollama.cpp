@@ -40,6 +40,7 @@ Protocol ollama_protocol() {
                      {"POST", "/api/create", refuse_change},
                      {"POST", "/api/copy", refuse_change},
                      {"POST", "/api/push", refuse_change},
+                     {"POST", "/api/blobs/*", refuse_change},
                      {"DELETE", "/api/delete", refuse_change}},
           .error_body = error_body,
           .send_error = send_error};

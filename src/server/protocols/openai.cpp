@@ -22,7 +22,7 @@ const char* error_type(int status) {
 Json error_body(const Failure& failure) {
   Json error{{"message", failure.message},
              {"type", error_type(failure.status)},
-             {"param", nullptr},
+             {"param", failure.field.empty() ? Json() : Json(failure.field)},
              {"code", nullptr}};
   if (failure.is_overflow()) {
     // Agents shorten their history only if they find the code or one of these phrases.
@@ -34,7 +34,6 @@ Json error_body(const Failure& failure) {
     error["n_prompt_tokens"] = failure.prompt_tokens;
     error["n_ctx"] = failure.context;
   } else if (failure.is_unknown_model) {
-    error["param"] = "model";
     error["code"] = "model_not_found";
   } else if (failure.status == 401) {
     error["code"] = "invalid_api_key";
@@ -54,6 +53,8 @@ Protocol openai_protocol() {
   // passes on the requests that are meant for this one.
   return {.routes = {{"POST", "/v1/chat/completions", openai::chat},
                      {"POST", "/chat/completions", openai::chat},
+                     {"POST", "/v1/chat/completions/input_tokens", openai::count_chat_tokens},
+                     {"POST", "/chat/completions/input_tokens", openai::count_chat_tokens},
                      {"POST", "/v1/completions", openai::complete},
                      {"POST", "/v1/embeddings", openai::embed},
                      {"GET", "/v1/models", openai::list_models},

@@ -111,6 +111,10 @@ std::string power_metrics(const PowerStatus& now) {
   return text;
 }
 
+double rate(int64_t tokens, double seconds) {
+  return seconds > 0 ? static_cast<double>(tokens) / seconds : 0;
+}
+
 // What llama-server also has goes by its name, so that dashboards keep working.
 void metrics(Call& call) {
   const ServiceStatus now = call.service.status();
@@ -125,12 +129,18 @@ void metrics(Call& call) {
   add("llamacpp:tokens_predicted_total", "Tokens generated.", totals.generated_tokens);
   add("llamacpp:tokens_predicted_seconds_total", "Time that requests spent generating.",
       totals.decode_seconds);
+  add("llamacpp:prompt_tokens_seconds", "Prompt tokens a second, since the start.",
+      rate(totals.computed_tokens, totals.prompt_seconds));
+  add("llamacpp:predicted_tokens_seconds", "Generated tokens a second, since the start.",
+      rate(totals.generated_tokens, totals.decode_seconds));
   add("llamacpp:requests_processing", "Requests running.", now.running_requests);
   add("llamacpp:requests_deferred", "Requests waiting.", now.waiting_requests);
   add("burro_requests_total", "Requests ended.", totals.finished_requests);
   add("burro_cached_tokens_total", "Prompt tokens taken from the cache.", totals.reused_tokens);
-  add("burro_drafted_tokens_total", "Tokens guessed ahead.", totals.drafted_tokens);
-  add("burro_accepted_tokens_total", "Guesses that were right.", totals.accepted_tokens);
+  add("llamacpp:spec_decode_num_draft_tokens_total", "Tokens guessed ahead.",
+      totals.drafted_tokens);
+  add("llamacpp:spec_decode_num_accepted_tokens_total", "Guesses that were right.",
+      totals.accepted_tokens);
   add("burro_loaded_models", "Models in memory.", now.models.size());
   add("burro_budget_bytes", "The memory budget.", now.budget_bytes);
   add("burro_weight_bytes", "Weights and scratch in memory.", now.fixed_bytes);

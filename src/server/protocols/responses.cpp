@@ -1,4 +1,5 @@
 #include "server/protocol.hpp"
+#include "server/protocols/openai/chat.hpp"
 #include "server/protocols/responses/request.hpp"
 #include "server/protocols/responses/response_writer.hpp"
 
@@ -43,6 +44,15 @@ void create_response(Call& call) {
   }
 }
 
+void count_tokens(Call& call) {
+  const JsonField request = call.request();
+  responses::check_is_stateless(request);
+  const auto model = call.service.open(request["model"].text_or(""));
+  Completion completion = model->default_completion();
+  responses::read_request(request, responses::Tools(request), completion);
+  openai::tell_input_tokens(call, *model, completion);
+}
+
 // The writer has sent it, since the event holds the response and a sequence number.
 void send_error(Call& /*call*/, const Failure& /*failure*/) {}
 
@@ -50,7 +60,9 @@ void send_error(Call& /*call*/, const Failure& /*failure*/) {}
 
 Protocol responses_protocol() {
   return {.routes = {{"POST", "/v1/responses", create_response},
-                     {"POST", "/responses", create_response}},
+                     {"POST", "/responses", create_response},
+                     {"POST", "/v1/responses/input_tokens", count_tokens},
+                     {"POST", "/responses/input_tokens", count_tokens}},
           .error_body = openai_protocol().error_body,
           .send_error = send_error};
 }

@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
-#include "base/hash.hpp"
-#include "server/protocols/anthropic/request.hpp"
-
 namespace burro::server::anthropic {
 
 MessageWriter::MessageWriter(Call& call, const std::string& model, int64_t prompt_tokens)
     : call_(call),
       streams_(call.request()["stream"].flag_or(false)),
-      shows_thinking_(asks_for_thinking(call.request())),
+      thinking_(read_thinking(call.request())),
       prompt_tokens_(prompt_tokens) {
   message_ = {{"id", random_id("msg_")},  {"type", "message"},        {"role", "assistant"},
               {"model", model},           {"content", Json::array()}, {"stop_reason", nullptr},
@@ -18,16 +15,19 @@ MessageWriter::MessageWriter(Call& call, const std::string& model, int64_t promp
   send("message_start", {{"message", message_}});
 }
 
-void MessageWriter::add(const ReplyEvent& event) {
+void MessageWriter::add(const GenerationEvent& event) {
+  reasoning_.note(event);
+  if (const auto* reply = std::get_if<ReplyEvent>(&event.what)) {
+    add_reply(*reply);
+  } else if (const auto* result = std::get_if<GenerationResult>(&event.what)) {
+    finish(*result);
+  }
+}
+
+void MessageWriter::add_reply(const ReplyEvent& event) {
   switch (event.kind) {
     case Kind::reasoning:
-      if (!shows_thinking_) {
-        break;
-      }
-      if (open_kind_ != event.kind) {
-        begin_block(event.kind, {{"type", "thinking"}, {"thinking", ""}, {"signature", ""}});
-      }
-      extend_block("thinking_delta", "thinking", event.text);
+      add_reasoning(event.text);
       break;
     case Kind::content:
       if (open_kind_ != event.kind) {
@@ -45,6 +45,20 @@ void MessageWriter::add(const ReplyEvent& event) {
     case Kind::tool_arguments:
       extend_block("input_json_delta", "partial_json", event.text);
       break;
+  }
+}
+
+void MessageWriter::add_reasoning(const std::string& text) {
+  if (thinking_ == Thinking::off) {
+    return;
+  }
+  if (open_kind_ != Kind::reasoning) {
+    begin_block(Kind::reasoning, {{"type", "thinking"}, {"thinking", ""}, {"signature", ""}});
+  }
+  if (thinking_ == Thinking::shown) {
+    extend_block("thinking_delta", "thinking", text);
+  } else {
+    open_text_ += text;
   }
 }
 
@@ -86,9 +100,8 @@ void MessageWriter::end_block(bool is_cut_off) {
   if (open_kind_ == Kind::content) {
     block["text"] = open_text_;
   } else if (open_kind_ == Kind::reasoning) {
-    // Clients want one. Nothing checks it when it comes back.
-    const std::string signature = Hash().then(open_text_).hex();
-    block["thinking"] = open_text_;
+    const std::string signature = signature_for(open_text_, thinking_);
+    block["thinking"] = thinking_ == Thinking::shown ? open_text_ : "";
     block["signature"] = signature;
     extend_block("signature_delta", "signature", signature);
   } else if (Json input = Json::parse(open_text_, nullptr, false); input.is_object()) {
@@ -121,7 +134,8 @@ Json MessageWriter::usage(const GenerationResult& result) const {
   return {{"input_tokens", prompt_tokens_ - result.reused_tokens},
           {"cache_creation_input_tokens", 0},
           {"cache_read_input_tokens", result.reused_tokens},
-          {"output_tokens", result.generated_tokens}};
+          {"output_tokens", result.generated_tokens},
+          {"output_tokens_details", {{"thinking_tokens", reasoning_.tokens()}}}};
 }
 
 void MessageWriter::send(const char* type, const Json& fields) {

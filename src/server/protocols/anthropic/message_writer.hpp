@@ -5,6 +5,8 @@
 #include <string>
 
 #include "server/call.hpp"
+#include "server/protocols/anthropic/thinking.hpp"
+#include "server/reasoning_counter.hpp"
 
 namespace burro::server::anthropic {
 
@@ -14,15 +16,17 @@ class MessageWriter {
  public:
   MessageWriter(Call& call, const std::string& model, int64_t prompt_tokens);
 
-  void add(const ReplyEvent& event);
-  void ping();
+  // The result ends the stream, or sends the whole message.
+  void add(const GenerationEvent& event);
 
-  // Ends the stream, or sends the whole message.
-  void finish(const GenerationResult& result);
+  void ping();
 
  private:
   using Kind = ReplyEvent::Kind;
 
+  void add_reply(const ReplyEvent& event);
+  void add_reasoning(const std::string& text);
+  void finish(const GenerationResult& result);
   void begin_block(Kind kind, const Json& block);
   void extend_block(const char* delta_type, const char* field, const std::string& text);
   void end_block(bool is_cut_off);
@@ -32,8 +36,9 @@ class MessageWriter {
 
   Call& call_;
   bool streams_;
-  bool shows_thinking_;
+  Thinking thinking_;
   int64_t prompt_tokens_;
+  ReasoningCounter reasoning_;
   Json message_;
   bool has_calls_ = false;
 

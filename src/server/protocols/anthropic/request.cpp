@@ -5,6 +5,7 @@
 #include "api/completion_json.hpp"
 #include "base/error.hpp"
 #include "base/escapes.hpp"
+#include "server/protocols/anthropic/thinking.hpp"
 
 namespace burro::server::anthropic {
 namespace {
@@ -13,27 +14,49 @@ Json text_part(const std::string& text) {
   return {{"type", "text"}, {"text", text}};
 }
 
-std::string text_of_block(const JsonField& block) {
-  const std::string type = block["type"].text();
-  if (type == "document" && block["source"]["type"].value == "text") {
-    return block["source"]["data"].text();
+void add_text(Json& parts, const JsonField& content);
+
+// What it says of itself goes before its text.
+void add_source(Json& parts, const JsonField& block, const JsonField& text) {
+  if (const JsonField citations = block["citations"]["enabled"]; citations.flag_or(false)) {
+    citations.refuse("false, since this server makes no citations");
   }
-  if (type != "text") {
+  for (const char* name : {"title", "source", "context"}) {
+    if (block[name].value.is_string()) {
+      parts.push_back(text_part(block[name].text()));
+    }
+  }
+  add_text(parts, text);
+}
+
+void add_text_of_block(Json& parts, const JsonField& block) {
+  const std::string type = block["type"].text();
+  const JsonField source = block["source"];
+  if (type == "text") {
+    parts.push_back(text_part(block["text"].text()));
+  } else if (type == "document" && source["type"].value == "text") {
+    add_source(parts, block, source["data"]);
+  } else if (type == "document" && source["type"].value == "content") {
+    add_source(parts, block, source["content"]);
+  } else if (type == "search_result") {
+    add_source(parts, block, block["content"]);
+  } else if (type == "tool_reference") {
+    // No tool is deferred, so the model has its description already.
+    parts.push_back(text_part(fmt::format("The tool {} is ready.", block["tool_name"].text())));
+  } else {
     fail(R"("{}" is of type "{}", but this server reads only text)", block.name, on_one_line(type));
   }
-  return block["text"].text();
 }
 
 // From a string or a list of blocks.
-Json text_parts(const JsonField& content) {
+void add_text(Json& parts, const JsonField& content) {
   if (content.value.is_string()) {
-    return Json::array({text_part(content.text())});
+    parts.push_back(text_part(content.text()));
+    return;
   }
-  Json parts = Json::array();
   for (const JsonField& block : content.items()) {
-    parts.push_back(text_part(text_of_block(block)));
+    add_text_of_block(parts, block);
   }
-  return parts;
 }
 
 // Neighbours of one role are one turn.
@@ -51,10 +74,15 @@ Json tool_call(const JsonField& block) {
 }
 
 Json tool_result(const JsonField& block) {
-  Json parts = text_parts(block["content"]);
-  if (block["is_error"].flag_or(false)) {
-    parts.insert(parts.begin(), text_part("The tool failed."));
+  const std::string status = block["status"].text_or("completed");
+  if (status != "completed" && status != "failed") {
+    block["status"].refuse(R"("completed" or "failed")");
   }
+  Json parts = Json::array();
+  if (block["is_error"].flag_or(status == "failed")) {
+    parts.push_back(text_part("The tool failed."));
+  }
+  add_text(parts, block["content"]);
   return {{"role", "tool"}, {"tool_call_id", block["tool_use_id"].text()}, {"content", parts}};
 }
 
@@ -66,9 +94,9 @@ void add_block(Json& messages, const std::string& role, const JsonField& block) 
     turn_of(messages, role)["tool_calls"].push_back(tool_call(block));
   } else if (type == "thinking") {
     Json& turn = turn_of(messages, role);
-    turn["reasoning_content"] = turn.value("reasoning_content", "") + block["thinking"].text();
+    turn["reasoning_content"] = turn.value("reasoning_content", "") + reasoning_in(block);
   } else if (type != "redacted_thinking") {
-    turn_of(messages, role)["content"].push_back(text_part(text_of_block(block)));
+    add_text_of_block(turn_of(messages, role)["content"], block);
   }
 }
 
@@ -92,8 +120,8 @@ void add_message(Json& messages, const JsonField& message) {
 
 Json read_messages(const JsonField& request) {
   Json messages = Json::array();
-  if (Json system = text_parts(request["system"]); !system.empty()) {
-    turn_of(messages, "system")["content"] = std::move(system);
+  if (const JsonField system = request["system"]; !system.value.empty()) {
+    add_text(turn_of(messages, "system")["content"], system);
   }
   const std::vector<JsonField> given = request["messages"].items();
   if (given.empty()) {
@@ -131,9 +159,12 @@ Json function_tool(const JsonField& tool) {
   if (!schema.value.is_object()) {
     schema.refuse("a JSON schema");
   }
-  Json function{{"name", tool["name"].text()},
-                {"description", tool["description"].text_or("")},
-                {"parameters", schema.value}};
+  std::string description = tool["description"].text_or("");
+  for (const JsonField& example : tool["input_examples"].items()) {
+    description += "\nExample input: " + to_text(example.value);
+  }
+  Json function{
+      {"name", tool["name"].text()}, {"description", description}, {"parameters", schema.value}};
   if (tool["strict"].flag_or(false)) {
     function["strict"] = true;
   }
@@ -159,21 +190,23 @@ void add_format(Json& chat, const JsonField& format) {
   chat["json_schema"] = format["schema"].value;
 }
 
-}  // namespace
-
-bool asks_for_thinking(const JsonField& request) {
-  const JsonField thinking = request["thinking"];
-  const std::string type = thinking ? thinking["type"].text() : "disabled";
-  if (type != "enabled" && type != "adaptive" && type != "disabled") {
-    thinking["type"].refuse(R"("enabled", "adaptive" or "disabled")");
-  }
-  return type != "disabled";
-}
-
-void read_request(const JsonField& request, Completion& completion) {
+// Each needs something that only Anthropic's servers hold or run.
+void refuse_hosted_features(const JsonField& request) {
   if (!request["mcp_servers"].items().empty()) {
     fail(R"("mcp_servers" is not supported; give their tools in "tools")");
   }
+  for (const JsonField& field :
+       {request["container"], request["compaction"], request["thread"]["previous_message_id"]}) {
+    if (field) {
+      field.refuse(R"(left out: nothing is stored or summarized, so send all "messages")");
+    }
+  }
+}
+
+}  // namespace
+
+void read_request(const JsonField& request, Completion& completion) {
+  refuse_hosted_features(request);
   Json chat{{"messages", read_messages(request)}};
   completion.reply_start = take_prefill(chat["messages"]);
   for (const char* name : {"max_tokens", "temperature", "top_p", "top_k", "seed"}) {
@@ -193,7 +226,8 @@ void read_request(const JsonField& request, Completion& completion) {
       add_format(chat, format);
     }
   }
-  chat["thinking"] = asks_for_thinking(request) ? request["thinking"].value : Json(false);
+  chat["thinking"] =
+      read_thinking(request) == Thinking::off ? Json(false) : request["thinking"].value;
   chat["reasoning_effort"] = request["output_config"]["effort"].value;
   read_completion(chat, completion, UnknownFields::ignore);
 }

@@ -8,6 +8,4 @@ namespace burro::server::anthropic {
 // Lays a request of the Messages API over `completion`, which holds the model's defaults.
 void read_request(const JsonField& request, Completion& completion);
 
-bool asks_for_thinking(const JsonField& request);
-
 }  // namespace burro::server::anthropic

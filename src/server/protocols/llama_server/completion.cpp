@@ -14,6 +14,9 @@ namespace {
 
 using openai::Prompt;
 
+// llama.cpp's -1, which its /props shows without a sign.
+constexpr int64_t random_seed = UINT32_MAX;
+
 const char* stop_type(StopReason reason) {
   if (reason == StopReason::end_token) {
     return "eos";
@@ -51,6 +54,7 @@ struct Answer {
   std::string content;
   std::vector<TokenReport> tokens;
   int64_t generated = 0;
+  bool has_new_line = false;
   openai::ProgressMeter meter;
   Stopwatch since_first_token;
   std::optional<GenerationResult> result;
@@ -131,6 +135,7 @@ class Response {
     Answer& answer = answers_[index];
     const double seconds = answer.since_first_token.seconds();
     answer.content += answer.limits.push(event.text, seconds);
+    answer.has_new_line = answer.has_new_line || event.text.find('\n') != std::string::npos;
     if (streams_) {
       call_.send_event(piece(index));
     }
@@ -165,6 +170,7 @@ class Response {
     Json json{{"index", index},
               {"content", std::exchange(answer.content, {})},
               {"tokens", Json::array()},
+              {"id_slot", -1},
               {"stop", answer.result.has_value()},
               {"tokens_predicted", answer.generated},
               {"tokens_evaluated", prompt(index).size()}};
@@ -185,6 +191,7 @@ class Response {
     json["model"] = model_->name();
     json["prompt"] = openai::text_of(prompt(index), model_->tokenizer());
     json["generation_settings"] = settings_json(completion_.settings);
+    json["has_new_line"] = answers_[index].has_new_line;
     json["stop_type"] = stop_type(result.reason);
     json["stopping_word"] = result.stop_string;
     json["truncated"] = result.reason == StopReason::context_full;
@@ -207,7 +214,12 @@ class Response {
 
 Completion read_settings(const JsonField& request, ServedModel& model) {
   Completion completion = model.default_completion();
+  const auto usual_seed = completion.settings.sampling.seed;
+  shorten_penalty_window(request, completion);
   read_completion_settings(request.value, completion, {"n_indent", "t_max_predict_ms"});
+  if (request["seed"].value == random_seed) {
+    completion.settings.sampling.seed = usual_seed;
+  }
   return completion;
 }
 

@@ -1,8 +1,9 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "api/completion_json.hpp"
 #include "base/utf8.hpp"
 #include "server/protocols/llama_server/handlers.hpp"
+#include "server/protocols/openai/chat.hpp"
 #include "server/protocols/openai/prompts.hpp"
 
 // What a model can tell without its weights. The routes for tokens also take vLLM's fields, which
@@ -24,6 +25,12 @@ std::string template_source(const ServedModel& model) {
   Metadata keys;
   write_chat_template_keys(model.checkpoint(), keys);
   return keys.find<std::string>("tokenizer.chat_template").value_or("");
+}
+
+bool is_loaded(const Service& service, const ServedModel& model) {
+  return std::ranges::any_of(service.status().models, [&](const LoadedModelStatus& loaded) {
+    return loaded.stored.name == model.name();
+  });
 }
 
 Json piece_json(const std::string& bytes) {
@@ -65,6 +72,7 @@ void show_properties(Call& call) {
               {"chat_template", template_source(*model)},
               {"bos_token", spelling_json(tokenizer, tokenizer.bos())},
               {"eos_token", spelling_json(tokenizer, tokenizer.eos())},
+              {"is_sleeping", !is_loaded(call.service, *model)},
               {"modalities", {{"vision", false}, {"audio", false}}}});
 }
 
@@ -124,13 +132,8 @@ void detokenize(Call& call) {
 
 void apply_template(Call& call) {
   const JsonField request = call.request();
-  if (!request["messages"]) {
-    request["messages"].refuse("a list of messages");
-  }
   const auto model = call.service.open(request["model"].text_or(""));
-  Completion completion = model->default_completion();
-  read_completion(request.value, completion, UnknownFields::ignore);
-  call.reply({{"prompt", model->prompter().render(completion)}});
+  call.reply({{"prompt", model->prompter().render(openai::read_chat_request(request, *model))}});
 }
 
 }  // namespace burro::server::llama_server

@@ -9,8 +9,6 @@
 namespace burro::server::llama_server {
 namespace {
 
-constexpr int64_t max_norm_power = 16;
-
 std::string read_document(const JsonField& field) {
   if (field["image"]) {
     fail(R"("{}" has an image, but burro reads only text)", field.name);
@@ -31,21 +29,13 @@ std::vector<size_t> ranking(const TextRows& scores) {
 
 void embed(Call& call) {
   const JsonField request = call.request();
-  const JsonField norm = request["embd_normalize"];
-  const int64_t power = norm ? norm.integer(-1, max_norm_power) : 2;
-  if (power == 0) {
-    norm.refuse("-1 for none, or the power of a norm");
-  }
   const auto model =
       call.service.open(request["model"].text_or(""), Naming::lenient, ModelOutput::embedding);
-  TextRows result =
+  const TextRows result =
       openai::embed_texts(call, model, request[request["input"] ? "input" : "content"]);
 
   Json list = Json::array();
-  for (std::vector<float>& row : result.rows) {
-    if (power > 0) {
-      openai::normalize(row, static_cast<double>(power));
-    }
+  for (const std::vector<float>& row : result.rows) {
     list.push_back({{"index", list.size()}, {"embedding", Json::array({Json(row)})}});
   }
   call.reply(list);
@@ -57,6 +47,7 @@ void rerank(Call& call) {
   const bool is_jinas = !request["texts"];
   const JsonField documents = request[is_jinas ? "documents" : "texts"];
   const bool repeats = request[is_jinas ? "return_documents" : "return_text"].flag_or(false);
+  const bool is_raw = request["raw_scores"].flag_or(false);
   const size_t wanted = request["top_n"] ? request["top_n"].integer(1, INT32_MAX) : INT32_MAX;
   TextJob job{.query = read_document(request["query"]),
               .truncates = request["truncate"].flag_or(false)};
@@ -72,7 +63,8 @@ void rerank(Call& call) {
   order.resize(std::min(order.size(), wanted));
   Json results = Json::array();
   for (const size_t index : order) {
-    const double score = 1 / (1 + std::exp(-static_cast<double>(scores.rows[index].front())));
+    const double logit = scores.rows[index].front();
+    const double score = is_raw ? logit : 1 / (1 + std::exp(-logit));
     Json result{{"index", index}, {is_jinas ? "relevance_score" : "score", score}};
     if (repeats) {
       (is_jinas ? result["document"] : result)["text"] = job.texts[index];

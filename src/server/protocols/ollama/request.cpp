@@ -48,6 +48,9 @@ Json read_settings(const JsonField& request) {
   if (options && !options.value.is_object()) {
     options.refuse("an object");
   }
+  if (const JsonField field = request["_debug_render_only"]; field.flag_or(false)) {
+    field.refuse("left out; /apply-template shows a prompt");
+  }
   Json fields = Json::object();
   for (const char* name : shared_options) {
     fields[name] = options[name].value;
@@ -138,6 +141,7 @@ std::vector<Request> read_chat_request(const JsonField& request, ServedModel& mo
   }
   Completion completion = model.default_completion();
   completion.reply_start = take_prefill(fields["messages"]);
+  shorten_penalty_window(request["options"], completion);
   read_completion(fields, completion, UnknownFields::ignore);
   return model.prompter().requests_for(completion);
 }
@@ -163,6 +167,7 @@ std::vector<Request> read_generate_request(const JsonField& request, ServedModel
     fields["messages"] = single_turn(request);
   }
   Completion completion = model.default_completion();
+  shorten_penalty_window(request["options"], completion);
   read_completion(fields, completion, UnknownFields::ignore);
   if (!suffix.empty()) {
     const std::vector<std::string> more = infill_stops(model);

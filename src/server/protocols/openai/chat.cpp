@@ -1,3 +1,5 @@
+#include "server/protocols/openai/chat.hpp"
+
 #include <nlohmann/json.hpp>
 
 #include "api/completion_json.hpp"
@@ -47,6 +49,7 @@ class ChatWriter final : public ChoiceWriter {
     if (json["message"].erase("reasoning_content") > 0) {
       json["message"][reasoning_field_] = choice.reasoning;
     }
+    json["message"]["refusal"] = nullptr;
     if (!choice.tool_calls.empty()) {
       for (Json& call : json["message"]["tool_calls"]) {
         call["id"] = new_call_id();
@@ -60,7 +63,7 @@ class ChatWriter final : public ChoiceWriter {
     Json delta = Json::object();
     if (!has_begun_[index]) {
       has_begun_[index] = true;
-      delta = {{"role", "assistant"}, {"content", nullptr}};
+      delta = {{"role", "assistant"}, {"content", nullptr}, {"refusal", nullptr}};
     }
     if (event != nullptr) {
       add_event(*event, reasoning_field_, delta);
@@ -78,6 +81,7 @@ class ChatWriter final : public ChoiceWriter {
     Json json;
     if (!tokens.empty() && tokens.front().log_probability) {
       json["content"] = logprobs_json(tokens, tokenizer_);
+      json["refusal"] = nullptr;
     }
     if (!choice.prompt_tokens.empty()) {
       json["prompt"] = logprobs_json(choice.prompt_tokens, tokenizer_);
@@ -92,14 +96,28 @@ class ChatWriter final : public ChoiceWriter {
 
 }  // namespace
 
-void chat(Call& call) {
-  const JsonField request = call.request();
+Completion read_chat_request(const JsonField& request, ServedModel& model) {
   if (!request["messages"]) {
     request["messages"].refuse("a list of messages");
   }
-  const auto model = call.service.open(request["model"].text_or(""));
-  Completion completion = model->default_completion();
+  Completion completion = model.default_completion();
   read_completion(request.value, completion, UnknownFields::ignore);
+  return completion;
+}
+
+void tell_input_tokens(Call& call, ServedModel& model, const Completion& completion) {
+  call.reply({{"object", "response.input_tokens"},
+              {"input_tokens", model.prompter().requests_for(completion).front().prompt.size()}});
+}
+
+void count_chat_tokens(Call& call) {
+  const auto model = call.service.open(call.request()["model"].text_or(""));
+  tell_input_tokens(call, *model, read_chat_request(call.request(), *model));
+}
+
+void chat(Call& call) {
+  const auto model = call.service.open(call.request()["model"].text_or(""));
+  const Completion completion = read_chat_request(call.request(), *model);
   ChatWriter writer(*model, completion.choices);
   respond(call, model, model->prompter().requests_for(completion), completion.choices, writer);
 }

@@ -17,6 +17,8 @@ Json model_json(const hub::StoredModel& stored) {
 Json model_json(const ServedModel& model) {
   Json json = model_json(model.stored());
   json["capabilities"] = Json::array({model.capability()});
+  json["architecture"] = {{"input_modalities", Json::array({"text"})},
+                          {"output_modalities", Json::array({"text"})}};
   json["max_model_len"] = model.context();
   json["context_length"] = model.context();
   json["meta"] = {{"n_ctx", model.context()},

@@ -14,6 +14,12 @@ std::vector<Token> read_tokens(const JsonField& field, const Tokenizer& tokenize
   if (field.value.is_string()) {
     return tokenizer.encode(field.text(), options);
   }
+  if (const JsonField media = field["multimodal_data"]; !media.value.empty()) {
+    media.refuse("left out, since burro reads only text");
+  }
+  if (const JsonField text = field["prompt_string"]) {
+    return tokenizer.encode(text.text(), options);
+  }
   if (!field.value.is_array()) {
     field.refuse("a string or a list of token ids");
   }

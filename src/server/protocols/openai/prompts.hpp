@@ -19,7 +19,8 @@ struct Prompt {
   std::optional<std::string> text;  // if it was given as one
 };
 
-// A text, or a list of token ids and texts. Special tokens are added only to a text at the start.
+// A text, an object with a "prompt_string", or a list of token ids and texts. Special tokens are
+// added only to a text at the start.
 std::vector<Token> read_tokens(const JsonField& field, const Tokenizer& tokenizer,
                                EncodeOptions options = {});
 

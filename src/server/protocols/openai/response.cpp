@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "server/protocols/openai/figures.hpp"
+#include "server/reasoning_counter.hpp"
 
 namespace burro::server::openai {
 namespace {
@@ -26,11 +27,14 @@ class Response {
   }
 
   void send(Generation& generation) {
+    choices_.resize(generation.choices());
+    reasoning_.resize(generation.choices());
     if (streams_) {
       stream(generation);
       return;
     }
-    choices_ = call_.collect(generation);
+    call_.follow(
+        generation, [&](const GenerationEvent& event) { note(event); }, [] {});
     Json json = with_totals(generation);
     for (int index = 0; index < generation.choices(); ++index) {
       json["choices"].push_back(writer_.whole(index, choices_[index]));
@@ -40,7 +44,6 @@ class Response {
 
  private:
   void stream(Generation& generation) {
-    choices_.resize(generation.choices());
     meters_.resize(generation.choices());
     for (int index = 0; index < generation.choices(); ++index) {
       call_.send_event(chunk(index));
@@ -54,9 +57,14 @@ class Response {
     call_.send_event_text("data: [DONE]\n\n");
   }
 
+  void note(const GenerationEvent& event) {
+    event.tell(choices_[event.choice]);
+    reasoning_[event.choice].note(event);
+  }
+
   void pass_on(const GenerationEvent& event) {
     const int index = event.choice;
-    event.tell(choices_[index]);
+    note(event);
     if (const auto* reply = std::get_if<ReplyEvent>(&event.what)) {
       call_.send_event(chunk(index, reply));
     } else if (const auto* result = std::get_if<GenerationResult>(&event.what)) {
@@ -77,6 +85,9 @@ class Response {
     Choice& choice = choices_[index];
     Json json = heading_;
     json["choices"].emplace_back(writer_.piece(index, choice, event))["finish_reason"] = nullptr;
+    if (streams_usage_) {
+      json["usage"] = nullptr;
+    }
     choice.prompt_tokens.clear();
     choice.tokens.clear();
     return json;
@@ -96,11 +107,16 @@ class Response {
       prompt += generation.prompt_tokens(static_cast<int>(first));
       cached += least_reused;
     }
+    int64_t reasoning = 0;
+    for (const ReasoningCounter& counter : reasoning_) {
+      reasoning += counter.tokens();
+    }
     Json json = heading_;
     json["usage"] = {{"prompt_tokens", prompt},
                      {"completion_tokens", generated},
                      {"total_tokens", prompt + generated},
-                     {"prompt_tokens_details", {{"cached_tokens", cached}}}};
+                     {"prompt_tokens_details", {{"cached_tokens", cached}}},
+                     {"completion_tokens_details", {{"reasoning_tokens", reasoning}}}};
     json["timings"] = timings_json(*choices_.front().result);
     return json;
   }
@@ -113,6 +129,7 @@ class Response {
   bool streams_progress_;
   Json heading_;
   std::vector<Choice> choices_;
+  std::vector<ReasoningCounter> reasoning_;
   std::vector<ProgressMeter> meters_;
 };
 

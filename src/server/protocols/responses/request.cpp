@@ -20,6 +20,7 @@ constexpr const char* shared_fields[] = {"temperature",
                                          "frequency_penalty",
                                          "reasoning_budget",
                                          "repeat_penalty",
+                                         "moderation",
                                          "chat_template_kwargs"};
 
 std::string text_of_part(const JsonField& part) {
@@ -121,13 +122,34 @@ Json read_messages(const JsonField& request) {
   return messages;
 }
 
+bool names_a_tool(const JsonField& reference) {
+  return reference["type"].value == "function" || reference["type"].value == "custom";
+}
+
+Json named_function(const JsonField& reference) {
+  return {{"type", "function"}, {"function", {{"name", function_name(reference)}}}};
+}
+
+Json allowed_tools(const JsonField& choice) {
+  Json allowed{{"mode", choice["mode"].text()}, {"tools", Json::array()}};
+  for (const JsonField& tool : choice["tools"].items()) {
+    if (!names_a_tool(tool)) {
+      tool.refuse("a function or a custom tool");
+    }
+    allowed["tools"].push_back(named_function(tool));
+  }
+  return {{"type", "allowed_tools"}, {"allowed_tools", allowed}};
+}
+
 Json tool_choice(const JsonField& choice) {
-  const Json& type = choice["type"].value;
-  if (type == "function" || type == "custom") {
-    return {{"type", "function"}, {"function", {{"name", function_name(choice)}}}};
+  if (names_a_tool(choice)) {
+    return named_function(choice);
+  }
+  if (choice["type"].value == "allowed_tools") {
+    return allowed_tools(choice);
   }
   if (choice && choice.value != "auto" && choice.value != "none" && choice.value != "required") {
-    choice.refuse(R"("auto", "none", "required", or a function or custom tool by its "name")");
+    choice.refuse(R"("auto", "none", "required", "allowed_tools", or a tool by its "name")");
   }
   return choice.value;
 }
@@ -135,7 +157,7 @@ Json tool_choice(const JsonField& choice) {
 void add_format(Json& chat, const JsonField& format) {
   const std::string type = format["type"].text();
   if (type == "json_schema" && format["schema"]) {
-    chat["json_schema"] = format["schema"].value;
+    chat["response_format"] = {{"type", type}, {"json_schema", format.value}};
   } else if (type == "json_object" || type == "text") {
     chat["response_format"]["type"] = type;
   } else {
@@ -163,6 +185,10 @@ void check_is_stateless(const JsonField& request) {
   }
 }
 
+bool is_prewarming(const JsonField& request) {
+  return request["prompt_cache_options"]["prewarm"].flag_or(false);
+}
+
 void read_request(const JsonField& request, const Tools& tools, Completion& completion) {
   refuse_logprobs(request);
   Json chat{{"messages", read_messages(request)},
@@ -174,6 +200,9 @@ void read_request(const JsonField& request, const Tools& tools, Completion& comp
   }
   if (const JsonField limit = request["max_output_tokens"]) {
     chat["max_tokens"] = limit.integer(0, INT32_MAX);
+  }
+  if (is_prewarming(request)) {
+    chat["max_tokens"] = 0;
   }
   if (const JsonField format = request["text"]["format"]) {
     add_format(chat, format);

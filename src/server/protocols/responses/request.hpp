@@ -11,4 +11,7 @@ void check_is_stateless(const JsonField& request);
 // Lays a request of the Responses API over `completion`, which holds the model's defaults.
 void read_request(const JsonField& request, const Tools& tools, Completion& completion);
 
+// Whether the request only brings its prompt into the cache.
+bool is_prewarming(const JsonField& request);
+
 }  // namespace burro::server::responses

@@ -1,6 +1,6 @@
 #include "server/protocols/responses/response_writer.hpp"
 
-#include <utility>
+#include "server/protocols/responses/request.hpp"
 
 namespace burro::server::responses {
 namespace {
@@ -43,6 +43,7 @@ ResponseWriter::ResponseWriter(Call& call, const std::string& model, const Tools
   response_ = {{"id", random_id("resp_")},
                {"object", "response"},
                {"created_at", unix_seconds()},
+               {"completed_at", nullptr},
                {"model", model},
                {"status", "in_progress"},
                {"error", nullptr},
@@ -50,6 +51,8 @@ ResponseWriter::ResponseWriter(Call& call, const std::string& model, const Tools
                {"output", Json::array()},
                {"usage", nullptr},
                {"store", false},
+               {"background", false},
+               {"previous_response_id", nullptr},
                {"truncation", "disabled"}};
   response_.update(repeated_settings(call.request()));
 }
@@ -64,14 +67,11 @@ void ResponseWriter::begin() {
 }
 
 void ResponseWriter::add(const GenerationEvent& event) {
+  reasoning_.note(event);
   if (const auto* reply = std::get_if<ReplyEvent>(&event.what)) {
-    const int64_t tokens = std::exchange(tokens_without_text_, 0);
-    reasoning_tokens_ += reply->kind == ReplyEvent::Kind::reasoning ? tokens : 0;
     add_reply(*reply);
   } else if (const auto* result = std::get_if<GenerationResult>(&event.what)) {
     result_ = *result;
-  } else if (std::holds_alternative<TokenReport>(event.what)) {
-    ++tokens_without_text_;
   }
 }
 
@@ -85,17 +85,20 @@ void ResponseWriter::heartbeat() {
 
 void ResponseWriter::finish(int64_t prompt_tokens) {
   const bool is_cut_off =
-      result_.reason == StopReason::token_limit || result_.reason == StopReason::context_full;
+      !is_prewarming(call_.request()) &&
+      (result_.reason == StopReason::token_limit || result_.reason == StopReason::context_full);
   end_item(is_cut_off);
   response_["status"] = is_cut_off ? "incomplete" : "completed";
   if (is_cut_off) {
     response_["incomplete_details"]["reason"] = "max_output_tokens";
+  } else {
+    response_["completed_at"] = unix_seconds();
   }
   response_["usage"] = {{"input_tokens", prompt_tokens},
                         {"input_tokens_details",
                          {{"cached_tokens", result_.reused_tokens}, {"cache_write_tokens", 0}}},
                         {"output_tokens", result_.generated_tokens},
-                        {"output_tokens_details", {{"reasoning_tokens", reasoning_tokens_}}},
+                        {"output_tokens_details", {{"reasoning_tokens", reasoning_.tokens()}}},
                         {"total_tokens", prompt_tokens + result_.generated_tokens}};
   send(is_cut_off ? "response.incomplete" : "response.completed", {{"response", response_}});
   if (!streams_) {
@@ -113,6 +116,10 @@ void ResponseWriter::report(const Failure& failure) {
   fields["param"] = nullptr;
   fields["error"] = error;
   send("error", fields);
+  if (open_kind_) {
+    fill_item();
+    item()["status"] = "incomplete";
+  }
   response_["status"] = "failed";
   response_["error"] = error;
   send("response.failed", {{"response", response_}});
@@ -223,7 +230,10 @@ Json ResponseWriter::text_part() const {
   if (open_kind_ == Item::reasoning) {
     return {{"type", "reasoning_text"}, {"text", open_text_}};
   }
-  return {{"type", "output_text"}, {"text", open_text_}, {"annotations", Json::array()}};
+  return {{"type", "output_text"},
+          {"text", open_text_},
+          {"annotations", Json::array()},
+          {"logprobs", Json::array()}};
 }
 
 void ResponseWriter::send_about_item(const std::string& type, const Json& fields) {

@@ -5,6 +5,7 @@
 
 #include "server/call.hpp"
 #include "server/protocols/responses/tools.hpp"
+#include "server/reasoning_counter.hpp"
 
 namespace burro::server::responses {
 
@@ -47,8 +48,7 @@ class ResponseWriter {
   Json response_;
   int64_t events_sent_ = 0;
   GenerationResult result_;
-  int64_t reasoning_tokens_ = 0;
-  int64_t tokens_without_text_ = 0;
+  ReasoningCounter reasoning_;
 
   // Of the last item, until it ends.
   std::optional<Item> open_kind_;
