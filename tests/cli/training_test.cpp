@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "base/text_file.hpp"
@@ -103,6 +104,25 @@ TEST_F(Training, AKilledRunResumesToTheSameAdapter) {
   output_of(finetune("killed", {"--steps", "2", "--restart"}));
 }
 
+// Checkpoints that users have must go on resuming, so a change here needs a migration.
+TEST_F(Training, ACheckpointHasTheFormOfVersion1) {
+  adapter_of("adapter", {"--steps", "2"});
+  const std::string file = read_bytes(folder.path() / "adapter/training_state.safetensors");
+  uint64_t header_bytes = 0;
+  std::memcpy(&header_bytes, file.data(), sizeof header_bytes);
+  const Json header = Json::parse(file.substr(sizeof header_bytes, header_bytes));
+  for (const std::string kind : {"value", "first_moment", "second_moment"}) {
+    const std::string name =
+        kind + ".base_model.model.model.layers.0.self_attn.q_proj.lora_A.weight";
+    EXPECT_EQ(header.at(name).at("dtype"), "F32");
+  }
+  // The version, the steps done, and the hash of the model, the data and the settings.
+  std::array<uint64_t, 4> state{};
+  const size_t offset = header.at("state").at("data_offsets").at(0);
+  std::memcpy(state.data(), &file.at(sizeof header_bytes + header_bytes + offset), sizeof state);
+  EXPECT_THAT(state, ::testing::ElementsAre(1, 2, 16820088977080174794U, 18094051003141139992U));
+}
+
 TEST_F(Training, AFullDiskLeavesNoBrokenFile) {
   EXPECT_EQ(run_burro(finetune("adapter", {"--steps", "2"}), "", {.max_file_bytes = 10'000}).status,
             1);
@@ -119,6 +139,15 @@ TEST_F(Training, HowTheDataWasSavedMakesNoDifference) {
   EXPECT_TRUE(adapter_of("saved", {"--steps", "3"}) == expected);
 }
 
+TEST_F(Training, RecordsThatAreReadAsPlainTextGetAWarning) {
+  for (const auto& [name, content] :
+       {std::pair{"data.jsonl.txt", lines}, {"data.CSV", "a,b\n" + lines}}) {
+    data = folder.write(name, content);
+    EXPECT_THAT(run_burro(finetune("adapter", {"--steps", "1", "-c", "32"})).errors,
+                ::testing::HasSubstr("is read as plain text"));
+  }
+}
+
 TEST_F(Training, ABadLineIsNamedBeforeAnythingIsWritten) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {R"({"messages": [)", "JSON"},
@@ -128,6 +157,7 @@ TEST_F(Training, ABadLineIsNamedBeforeAnythingIsWritten) {
       {R"({"messages": [{"content": "a"}]})", R"("role")"},
       {R"({"messages": [{"role": "user", "content": "a"}]})", "assistant"},
       {R"({"messages": [{"role": "user", "content": "a"}, {"role": "assistant"}]})", "messages[1]"},
+      {R"({"messages": [{"role": "Assistant", "content": "a"}]})", R"(the role "Assistant")"},
       {conversation(std::string(100, 'x'), "a"), "context holds 64"},
   };
   for (const auto& [line, cause] : mistakes) {
