@@ -7,4 +7,4 @@ set_target_properties(burro PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS
                             BURRO_VERSION="${PROJECT_VERSION}")
 # It runs once, and optimizing CLI11 would double its time to compile.
-set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(arguments/parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "cli/options.hpp"
+#include "cli/arguments/options.hpp"
 
 // Each declares its options, parses them and does its work. It fails by throwing.
 namespace burro::cli {

@@ -3,10 +3,10 @@
 #include <new>
 #include <span>
 
+#include "cli/arguments/llama_arguments.hpp"
 #include "cli/commands.hpp"
-#include "cli/llama_arguments.hpp"
-#include "cli/output.hpp"
-#include "cli/signals.hpp"
+#include "cli/terminal/output.hpp"
+#include "cli/terminal/signals.hpp"
 #include "platform/cores.hpp"
 
 namespace burro::cli {

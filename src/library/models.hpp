@@ -6,7 +6,7 @@
 #include <mutex>
 #include <set>
 
-#include "api/service.hpp"
+#include "api/service/service.hpp"
 
 namespace burro::library {
 

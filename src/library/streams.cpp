@@ -1,8 +1,8 @@
 #include <deque>
 #include <nlohmann/json.hpp>
 
-#include "api/choice.hpp"
-#include "api/completion_json.hpp"
+#include "api/requests/choice.hpp"
+#include "api/requests/completion_json.hpp"
 #include "errors.hpp"
 #include "formats/json.hpp"
 #include "models.hpp"

@@ -5,7 +5,7 @@
 #include <random>
 #include <utility>
 
-#include "api/request_size.hpp"
+#include "api/requests/request_size.hpp"
 #include "base/text_file.hpp"
 #include "formats/json.hpp"
 

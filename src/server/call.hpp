@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "api/choice.hpp"
-#include "api/json_field.hpp"
-#include "api/service.hpp"
+#include "api/requests/choice.hpp"
+#include "api/requests/json_field.hpp"
+#include "api/service/service.hpp"
 #include "server/exchange.hpp"
 #include "server/failure.hpp"
 

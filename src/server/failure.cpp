@@ -3,9 +3,9 @@
 #include <new>
 #include <nlohmann/json.hpp>
 
-#include "api/invalid_field.hpp"
-#include "api/json_field.hpp"
-#include "api/service.hpp"
+#include "api/requests/invalid_field.hpp"
+#include "api/requests/json_field.hpp"
+#include "api/service/service.hpp"
 #include "base/log.hpp"
 #include "base/outage.hpp"
 

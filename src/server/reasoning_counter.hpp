@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "api/generation.hpp"
+#include "api/service/generation.hpp"
 
 namespace burro::server {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/checkpoint.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 
 namespace burro {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/engine.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 
 namespace burro {
 

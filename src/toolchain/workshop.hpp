@@ -7,7 +7,7 @@
 
 #include "engine/engine.hpp"
 #include "graph/backend.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 #include "platform/thread_team.hpp"
 
 namespace burro {

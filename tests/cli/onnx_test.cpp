@@ -62,6 +62,7 @@ TEST_F(OnnxCommands, ClassifyUsesTheModelsPreparationAndLabels) {
   EXPECT_EQ(classes[1]["label"], "red");
 
   EXPECT_THAT(run_burro({"classify", file, file}), is_refusal(1, "not a JPEG"));
+  EXPECT_THAT(run_burro({"classify", file, image, "--quant", "q8_0"}), is_refusal(2, "--quant"));
   folder.write("preprocessor_config.json", R"({"size": 2, "do_pad": true})");
   EXPECT_THAT(run_burro({"classify", file, image}), is_refusal(1, "do_pad"));
   folder.write("preprocessor_config.json", R"({"size": 2, "image_mean": 0, "image_std": 0})");

@@ -11,7 +11,7 @@
 #include "graph/passes/quantize.hpp"
 #include "graph/passes/wanted_rows.hpp"
 #include "graph/reference.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 #include "support/errors.hpp"
 #include "support/rows.hpp"
 #include "support/tiny_model.hpp"

@@ -11,7 +11,7 @@
 #include "backends/cpu/cpu_backend.hpp"
 #include "formats/gguf_writer.hpp"
 #include "formats/json.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 #include "support/random.hpp"
 #include "support/rows.hpp"
 #include "support/temporary_folder.hpp"

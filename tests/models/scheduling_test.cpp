@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "api/prompter.hpp"
+#include "api/requests/prompter.hpp"
 #include "fixture.hpp"
 #include "support/requests.hpp"
 

@@ -1,4 +1,4 @@
-#include "api/completion_json.hpp"
+#include "api/requests/completion_json.hpp"
 
 #include <gmock/gmock.h>
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "api/host.hpp"
+#include "api/machine/host.hpp"
 #include "formats/checkpoint.hpp"
 #include "graph/generic/network.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "api/networks/hosted_network.hpp"
 #include "api/networks/image_preparation.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 
 namespace burro {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "api/networks/text_ports.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 
 namespace burro {
 

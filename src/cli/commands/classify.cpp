@@ -2,12 +2,12 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "api/model/texts.hpp"
 #include "api/networks/image_classifier.hpp"
-#include "api/texts.hpp"
 #include "base/utf8.hpp"
 #include "cli/commands.hpp"
-#include "cli/lines.hpp"
-#include "cli/output.hpp"
+#include "cli/common/lines.hpp"
+#include "cli/terminal/output.hpp"
 
 namespace burro::cli {
 namespace {
@@ -31,6 +31,9 @@ std::string as_json(const std::vector<std::string>& labels, std::span<const floa
 }
 
 void classify_images(const LinesJob& job, const std::vector<std::string>& files, size_t most) {
+  if (job.model_options().quantization || !job.model_options().adapters.empty()) {
+    throw UsageError("--quant and --lora are for models of text, not of images");
+  }
   ImageClassifier classifier(open_network_files(job.name()), job.model_options().resources);
   for (const std::string& file : files) {
     const std::vector<float> shares = classifier.classify(file);

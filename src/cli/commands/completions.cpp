@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "cli/commands.hpp"
-#include "cli/output.hpp"
+#include "cli/terminal/output.hpp"
 
 namespace burro::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "toolchain/convert.hpp"
 
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_options.hpp"
 
 namespace burro::cli {
 

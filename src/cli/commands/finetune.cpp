@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "cli/training_job.hpp"
+#include "cli/common/training_job.hpp"
 
 namespace burro::cli {
 

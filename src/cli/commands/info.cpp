@@ -3,14 +3,14 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "api/host.hpp"
-#include "api/power_json.hpp"
+#include "api/machine/host.hpp"
+#include "api/machine/power_json.hpp"
 #include "backends/cpu/instruction_set.hpp"
 #include "base/units.hpp"
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_options.hpp"
-#include "cli/output.hpp"
-#include "cli/server_client.hpp"
+#include "cli/common/server_client.hpp"
+#include "cli/terminal/output.hpp"
 #include "formats/json.hpp"
 
 namespace burro::cli {

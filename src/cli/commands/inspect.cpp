@@ -3,9 +3,9 @@
 #include "base/escapes.hpp"
 #include "base/units.hpp"
 #include "base/utf8.hpp"
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_options.hpp"
-#include "cli/output.hpp"
+#include "cli/terminal/output.hpp"
 #include "onnx/importer.hpp"
 
 namespace burro::cli {

@@ -2,13 +2,13 @@
 
 #include <ctime>
 
-#include "api/catalogue_advice.hpp"
+#include "api/machine/catalogue_advice.hpp"
 #include "base/log.hpp"
 #include "base/units.hpp"
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_options.hpp"
-#include "cli/output.hpp"
-#include "cli/table.hpp"
+#include "cli/terminal/output.hpp"
+#include "cli/terminal/table.hpp"
 #include "hub/store.hpp"
 #include "platform/memory.hpp"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "api/pipeline.hpp"
+#include "api/model/pipeline.hpp"
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_options.hpp"
 #include "formats/npy.hpp"
 
 namespace burro::cli {

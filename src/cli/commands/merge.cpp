@@ -1,7 +1,7 @@
 #include "toolchain/adapters/merge.hpp"
 
 #include "cli/commands.hpp"
-#include "cli/job.hpp"
+#include "cli/common/job.hpp"
 #include "toolchain/adapters/load.hpp"
 #include "toolchain/adapters/peft.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/input.hpp"
-#include "cli/model_options.hpp"
-#include "cli/output.hpp"
+#include "cli/terminal/input.hpp"
+#include "cli/terminal/output.hpp"
 
 namespace burro::cli {
 namespace {

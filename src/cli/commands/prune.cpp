@@ -1,7 +1,7 @@
 #include "toolchain/prune/prune.hpp"
 
 #include "cli/commands.hpp"
-#include "cli/job.hpp"
+#include "cli/common/job.hpp"
 
 namespace burro::cli {
 

@@ -2,8 +2,8 @@
 
 #include "base/units.hpp"
 #include "cli/commands.hpp"
-#include "cli/server_client.hpp"
-#include "cli/table.hpp"
+#include "cli/common/server_client.hpp"
+#include "cli/terminal/table.hpp"
 #include "formats/json.hpp"
 
 namespace burro::cli {

@@ -1,7 +1,7 @@
-#include "api/runnable_pull.hpp"
+#include "api/model/runnable_pull.hpp"
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_options.hpp"
-#include "cli/output.hpp"
+#include "cli/terminal/output.hpp"
 
 namespace burro::cli {
 

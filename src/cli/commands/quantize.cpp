@@ -2,7 +2,7 @@
 
 #include "base/letters.hpp"
 #include "cli/commands.hpp"
-#include "cli/job.hpp"
+#include "cli/common/job.hpp"
 
 namespace burro::cli {
 namespace {

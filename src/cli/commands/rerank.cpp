@@ -1,7 +1,7 @@
-#include "api/texts.hpp"
+#include "api/model/texts.hpp"
 #include "cli/commands.hpp"
-#include "cli/lines.hpp"
-#include "cli/output.hpp"
+#include "cli/common/lines.hpp"
+#include "cli/terminal/output.hpp"
 
 namespace burro::cli {
 

@@ -1,6 +1,6 @@
 #include "base/units.hpp"
 #include "cli/commands.hpp"
-#include "cli/output.hpp"
+#include "cli/terminal/output.hpp"
 #include "hub/store.hpp"
 
 namespace burro::cli {

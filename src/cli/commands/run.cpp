@@ -1,9 +1,9 @@
-#include "api/pipeline.hpp"
-#include "cli/batch.hpp"
-#include "cli/chat.hpp"
+#include "api/model/pipeline.hpp"
+#include "cli/answering/batch.hpp"
+#include "cli/answering/chat.hpp"
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/input.hpp"
-#include "cli/model_options.hpp"
+#include "cli/terminal/input.hpp"
 
 namespace burro::cli {
 namespace {

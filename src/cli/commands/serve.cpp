@@ -1,13 +1,13 @@
 #include <future>
 
-#include "api/pipeline.hpp"
+#include "api/model/pipeline.hpp"
 #include "base/log.hpp"
+#include "cli/arguments/generation_options.hpp"
+#include "cli/arguments/model_options.hpp"
+#include "cli/arguments/server_options.hpp"
+#include "cli/arguments/template_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/generation_options.hpp"
-#include "cli/model_options.hpp"
-#include "cli/server_options.hpp"
-#include "cli/signals.hpp"
-#include "cli/template_options.hpp"
+#include "cli/terminal/signals.hpp"
 #include "platform/memory.hpp"
 #include "server/http/listener.hpp"
 

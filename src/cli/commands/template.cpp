@@ -1,7 +1,7 @@
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/input.hpp"
-#include "cli/model_options.hpp"
-#include "cli/output.hpp"
+#include "cli/terminal/input.hpp"
+#include "cli/terminal/output.hpp"
 #include "text/template/chat_template.hpp"
 
 namespace burro::cli {

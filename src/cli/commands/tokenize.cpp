@@ -1,10 +1,10 @@
 #include <fmt/ranges.h>
 
 #include "base/log.hpp"
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/input.hpp"
-#include "cli/model_options.hpp"
-#include "cli/output.hpp"
+#include "cli/terminal/input.hpp"
+#include "cli/terminal/output.hpp"
 
 namespace burro::cli {
 

@@ -1,9 +1,9 @@
-#include "api/machine.hpp"
-#include "api/tuning_file.hpp"
+#include "api/machine/machine.hpp"
+#include "api/machine/tuning_file.hpp"
+#include "cli/arguments/model_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_options.hpp"
-#include "cli/output.hpp"
-#include "cli/profile_report.hpp"
+#include "cli/common/profile_report.hpp"
+#include "cli/terminal/output.hpp"
 
 namespace burro::cli {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "api/power_json.hpp"
+#include "api/machine/power_json.hpp"
 #include "server/page_files.hpp"
 #include "server/protocol.hpp"
 

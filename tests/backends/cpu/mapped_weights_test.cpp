@@ -5,7 +5,7 @@
 #include "backends/cpu/cpu_backend.hpp"
 #include "base/text_file.hpp"
 #include "graph/passes/quantize.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 #include "support/file_size_limit.hpp"
 #include "support/rows.hpp"
 #include "support/temporary_folder.hpp"

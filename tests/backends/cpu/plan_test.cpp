@@ -10,7 +10,7 @@
 #include "graph/builder.hpp"
 #include "graph/passes/quantize.hpp"
 #include "graph/reference.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 #include "support/errors.hpp"
 #include "support/mixer_graphs.hpp"
 #include "support/rows.hpp"

@@ -9,7 +9,7 @@
 #include "graph/passes/sparsity.hpp"
 #include "graph/reference.hpp"
 #include "kernels/kernel_test.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 #include "support/rows.hpp"
 #include "support/tiny_model.hpp"
 #include "tensor/views.hpp"

@@ -11,7 +11,7 @@
 #include "graph/passes/quantize.hpp"
 #include "graph/reference.hpp"
 #include "host_device.hpp"
-#include "models/registry.hpp"
+#include "models/description.hpp"
 #include "support/errors.hpp"
 #include "support/mixer_graphs.hpp"
 #include "support/rows.hpp"

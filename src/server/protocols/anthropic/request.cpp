@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/completion_json.hpp"
+#include "api/requests/completion_json.hpp"
 #include "base/error.hpp"
 #include "base/escapes.hpp"
 #include "server/protocols/anthropic/thinking.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/json_field.hpp"
-#include "api/prompter.hpp"
+#include "api/requests/json_field.hpp"
+#include "api/requests/prompter.hpp"
 
 namespace burro::server::anthropic {
 

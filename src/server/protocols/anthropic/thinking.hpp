@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "api/json_field.hpp"
+#include "api/requests/json_field.hpp"
 
 namespace burro::server::anthropic {
 

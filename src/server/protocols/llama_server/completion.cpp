@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "api/completion_json.hpp"
-#include "api/infill.hpp"
+#include "api/requests/completion_json.hpp"
+#include "api/service/infill.hpp"
 #include "server/protocols/llama_server/handlers.hpp"
 #include "server/protocols/llama_server/line_limits.hpp"
 #include "server/protocols/openai/figures.hpp"

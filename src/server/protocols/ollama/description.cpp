@@ -5,7 +5,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "api/infill.hpp"
+#include "api/service/infill.hpp"
 #include "base/error.hpp"
 #include "server/protocols/ollama/times.hpp"
 

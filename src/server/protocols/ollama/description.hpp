@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/json_field.hpp"
-#include "api/served_model.hpp"
+#include "api/requests/json_field.hpp"
+#include "api/service/served_model.hpp"
 
 // A model as Ollama describes one.
 namespace burro::server::ollama {

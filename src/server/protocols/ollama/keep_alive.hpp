@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "api/json_field.hpp"
-#include "api/service.hpp"
+#include "api/requests/json_field.hpp"
+#include "api/service/service.hpp"
 
 namespace burro::server::ollama {
 

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "api/runnable_pull.hpp"
+#include "api/model/runnable_pull.hpp"
 #include "base/hash.hpp"
 #include "base/stopwatch.hpp"
 #include "server/protocols/ollama/description.hpp"

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/completion_json.hpp"
-#include "api/infill.hpp"
+#include "api/requests/completion_json.hpp"
+#include "api/service/infill.hpp"
 #include "base/error.hpp"
 #include "base/letters.hpp"
 

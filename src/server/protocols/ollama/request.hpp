@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "api/json_field.hpp"
-#include "api/served_model.hpp"
+#include "api/requests/json_field.hpp"
+#include "api/service/served_model.hpp"
 
 // Each gives the one request for the engine.
 namespace burro::server::ollama {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/completion_json.hpp"
+#include "api/requests/completion_json.hpp"
 #include "server/protocols/openai/handlers.hpp"
 #include "server/protocols/openai/response.hpp"
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "api/generation.hpp"
-#include "api/json_field.hpp"
+#include "api/requests/json_field.hpp"
+#include "api/service/generation.hpp"
 #include "base/stopwatch.hpp"
 
 // The figures that llama-server adds to its responses, in its own protocol and in OpenAI's.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "api/infill.hpp"
-#include "api/request_size.hpp"
+#include "api/requests/request_size.hpp"
+#include "api/service/infill.hpp"
 #include "base/error.hpp"
 
 namespace burro::server::openai {

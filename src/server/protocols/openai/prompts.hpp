@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "api/json_field.hpp"
-#include "api/served_model.hpp"
+#include "api/requests/json_field.hpp"
+#include "api/service/served_model.hpp"
 
 // Prompts that are continued as they are, in OpenAI's protocol and in llama-server's.
 namespace burro::server::openai {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/completion_json.hpp"
+#include "api/requests/completion_json.hpp"
 #include "base/error.hpp"
 #include "base/escapes.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/prompter.hpp"
+#include "api/requests/prompter.hpp"
 #include "server/protocols/responses/tools.hpp"
 
 namespace burro::server::responses {

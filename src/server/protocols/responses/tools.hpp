@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "api/json_field.hpp"
+#include "api/requests/json_field.hpp"
 
 namespace burro::server::responses {
 
