@@ -4,6 +4,8 @@ MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
 PROMPT ?= Why is the sky blue? Answer in two sentences.
 PYTHON ?= python3
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 60
+FUZZERS ?=
 PREFIX ?= /usr/local
 JOBS ?= $(shell scripts/count-jobs.sh)
 
@@ -13,7 +15,7 @@ override PROMPT := $(value PROMPT)
 export MODEL PROMPT
 MAKEOVERRIDES :=
 
-.PHONY: build library run test test-emulated test-packages conformance install deb dist wheel lint format clean
+.PHONY: build library run test test-emulated test-packages fuzz conformance install deb dist wheel lint format clean
 .NOTPARALLEL:
 
 # The build reports on standard error, so that the output of `make run` is only the answer.
@@ -40,6 +42,12 @@ test-emulated:
 	cmake -S tests/emulated/arm -B build/arm -G Ninja $(CMAKE_FLAGS)
 	cmake --build build/arm --parallel $(JOBS)
 	ctest --test-dir build/arm --output-on-failure --parallel $(JOBS)
+
+fuzz:
+	@scripts/install-packages.sh build test fuzz
+	cmake --preset sanitize $(CMAKE_FLAGS)
+	cmake --build --preset sanitize --target fuzzers --parallel $(JOBS)
+	scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZERS)
 
 # It downloads four small models.
 test-packages: deb wheel

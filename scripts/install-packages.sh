@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the system packages that are missing for each purpose named.
-# Usage: scripts/install-packages.sh build|scaling|test|emulation|lint|package|python|ci ...
+# Usage: scripts/install-packages.sh build|scaling|test|emulation|fuzz|lint|package|python|ci ...
 set -eu
 
 packages_for() {
@@ -17,12 +17,13 @@ packages_for() {
         mesa-vulkan-drivers spirv-cross vulkan-validationlayers "$(packages_for scaling)"
       ;;
     emulation) echo g++-aarch64-linux-gnu googletest libsimde-dev qemu-user ;;
+    fuzz) echo clang libclang-rt-dev llvm ;;
     lint) echo clang clang-format clang-tidy git node-typescript python3-dev python3-venv ;;
     package) echo dpkg-dev file ;;
     python) echo python3-dev python3-pip python3-venv ;;
     ci) echo ccache clang make ;;
     *)
-      echo "unknown purpose '$1'; choose from build, scaling, test, emulation, lint, package, python and ci" >&2
+      echo "unknown purpose '$1'; choose from build, scaling, test, emulation, fuzz, lint, package, python and ci" >&2
       exit 2
       ;;
   esac
