@@ -79,6 +79,26 @@ TEST_F(Importing, ReadsExternalDataFromItsOwnFolderOnly) {
   EXPECT_THAT(running(adding(external("short"))), fails_with("truncated"));
 }
 
+TEST_F(Importing, KeepsConstantsWithinTheMemoryBudget) {
+  const auto integers = [](const std::string& name, const Shape& values) {
+    std::string message = field(8, name) + field(2, int64) + field(1, std::ssize(values));
+    for (const int64_t value : values) {
+      message += field(7, value);
+    }
+    return field(5, message);
+  };
+  const std::string reflecting = field(5, field(1, "mode") + field(4, "reflect") + field(20, 3));
+  // The view takes no memory until its values or places are asked for.
+  const std::string start = input("x", float32, {1, 2}) + integers("shape", {1, int64_t{1} << 38}) +
+                            node("ConstantOfShape", {"shape"}, "view") +
+                            integers("pads", {0, INT32_MAX, 0, INT32_MAX});
+  for (const std::string& rest :
+       {node("Neg", {"view"}, "a") + node("ReduceMax", {"a"}, "y"), node("EyeLike", {"view"}, "y"),
+        node("Reshape", {"x", "view"}, "y"), node("Pad", {"x", "pads"}, "y", reflecting)}) {
+    EXPECT_THAT(running(model(start + rest + output("y"))), fails_with("constants need", "budget"));
+  }
+}
+
 TEST_F(Importing, GivesAnErrorOrAResultForAnyDamage) {
   const std::string file =
       model(input("x", float32, {-1, 2}) + tensor("w", {2, 2}, raw({1, 2, 3, 4})) +

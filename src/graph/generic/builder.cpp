@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/units.hpp"
 #include "graph/generic/constants.hpp"
 #include "graph/passes/unused_nodes.hpp"
 
@@ -27,14 +28,16 @@ bool Term::is_constant() const {
 }
 
 std::vector<int64_t> Term::integers() const {
+  builder->check_room(size());
   return size() == 0 ? Shape() : read_constant<int64_t>(builder->known(value), layout);
 }
 
 std::vector<double> Term::numbers() const {
+  builder->check_room(size());
   return size() == 0 ? std::vector<double>() : read_constant<double>(builder->known(value), layout);
 }
 
-Builder::Builder() {
+Builder::Builder(int64_t memory_bytes) : memory_bytes_(memory_bytes) {
   graph_.nodes.push_back({make_op(Boundary(), {}), {}});
 }
 
@@ -52,6 +55,7 @@ Term Builder::constant(const Weight& weight) {
 }
 
 Term Builder::constant(Array array) {
+  held_bytes_ += std::ssize(array.bytes);
   Value value{array.type, array.shape};
   value.constant = small_constant(std::move(array));
   return add_value(std::move(value));
@@ -63,6 +67,14 @@ Term Builder::scalar(double number, ElementType type) {
 
 Term Builder::integers(const std::vector<int64_t>& values) {
   return constant(Array::of(ElementType::i64, {std::ssize(values)}, values));
+}
+
+void Builder::check_room(int64_t count, ElementType type) const {
+  const int64_t needed = held_bytes_ + byte_size(type, count);
+  if (needed > memory_bytes_) {
+    fail("the network's constants need {}, but the memory budget is {}", format_bytes(needed),
+         format_bytes(memory_bytes_));
+  }
 }
 
 Term Builder::add(TensorOp::Kind kind, const std::vector<Term>& operands, ElementType type,
@@ -112,10 +124,12 @@ Term Builder::fold(const TensorOp::Kind& kind, const std::vector<Operand>& opera
     depth = std::max(depth, lazy_depths_[operand.value] + 1);
   }
   const int64_t size = element_count(shape);
+  check_room(size, type);
   Weight folded = folded_constant(graph_, kind, operands, type, size);
   if (size > most_eager_elements && depth <= deepest_lazy_chain) {
     return add_value({type, shape, std::move(folded)}, depth);
   }
+  held_bytes_ += folded.bytes();
   return add_value({type, shape, small_constant(Array(folded))});
 }
 

@@ -41,7 +41,8 @@ struct NeedsValues {
 // Builds a graph of the generic tier for fixed shapes. An op on constants gives a constant.
 class Builder {
  public:
-  Builder();
+  // Fails rather than compute constants that need more than `memory_bytes`.
+  explicit Builder(int64_t memory_bytes = INT64_MAX);
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
@@ -50,6 +51,9 @@ class Builder {
   Term constant(Array array);
   Term scalar(double number, ElementType type);
   Term integers(const std::vector<int64_t>& values);
+
+  // Call it before making a list as long as a tensor, since a view may be of any size.
+  void check_room(int64_t count, ElementType type = ElementType::i64) const;
 
   // `type` is the one that is stored.
   Term add(TensorOp::Kind kind, const std::vector<Term>& operands, ElementType type,
@@ -66,6 +70,8 @@ class Builder {
             const Shape& shape);
   const Weight& known(ValueId value) const;
 
+  int64_t memory_bytes_;
+  int64_t held_bytes_ = 0;  // by the constants that have been computed
   Graph graph_;
   std::vector<int> lazy_depths_;  // by value: the longest chain that reading it computes
 };

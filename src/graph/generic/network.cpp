@@ -102,7 +102,7 @@ void Network::check(std::span<const ArrayView> inputs) const {
 }
 
 Graph Network::build(std::span<const ArrayView> inputs) const {
-  Builder builder;
+  Builder builder(options_.memory_bytes);
   std::vector<Term> terms;
   for (size_t index = 0; index < inputs.size(); ++index) {
     const ElementType type = definition_.inputs[index].type;

@@ -61,6 +61,8 @@ Term non_zero(Call& call) {
   const Term& input = call[0];
   const Shape is_set = cast(input, ElementType::boolean).integers();
   const Shape strides = Layout::dense(input.shape()).strides;
+  const int64_t count = std::ranges::count(is_set, 1);
+  call.builder().check_room(count * input.rank());
   Shape places;
   for (int axis = 0; axis < input.rank(); ++axis) {
     for (int64_t index = 0; index < std::ssize(is_set); ++index) {
@@ -69,7 +71,7 @@ Term non_zero(Call& call) {
       }
     }
   }
-  return reshape(call.builder().integers(places), {input.rank(), std::ranges::count(is_set, 1)});
+  return reshape(call.builder().integers(places), {input.rank(), count});
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ namespace burro::onnx {
 namespace {
 
 constexpr double longest_result = 1 << 24;
-constexpr double slack = 1e-6;  // scales are float32
+constexpr double slack = 1e-6;             // scales are float32
+constexpr int64_t numbers_per_place = 16;  // about, in the tables of a cubic filter
 
 struct Axis {
   int number;
@@ -108,6 +109,9 @@ Term sample(const Term& input, const Method& method, const Axis& axis,
 }
 
 Term resize_axis(const Term& input, const Method& method, const Axis& axis) {
+  // A filter that antialiases is as wide as the axis shrinks.
+  const int64_t spanned = std::max(axis.result_length, method.antialiases ? axis.length : 0);
+  input.builder->check_room(numbers_per_place * spanned);
   std::vector<double> places;
   Shape is_outside;
   for (int64_t index = 0; index < axis.result_length; ++index) {

@@ -112,6 +112,7 @@ Term pad_from_itself(const Term& input, int axis, int64_t before, int64_t after,
                      std::string_view mode) {
   const int64_t length = input.length(axis);
   const int64_t period = std::max<int64_t>(mode == "wrap" ? length : 2 * length - 2, 1);
+  input.builder->check_room(before + length + after);
   Shape sources;
   for (int64_t place = -before; place < length + after; ++place) {
     const int64_t phase = (place % period + period) % period;

@@ -135,7 +135,8 @@ Term places_of_maxima(const Term& input, const Term& maxima, const Sliding& slid
                       bool is_column_major) {
   Shape order = stretches(0, input.rank());
   std::reverse(order.begin() + 2, is_column_major ? order.end() : order.begin() + 2);
-  const Term numbers = input.builder->integers(stretches(0, input.size()));
+  const Term numbers =
+      positions(broadcast(input.builder->scalar(0, input.type), {input.size()}), 0);
   const Term places = permute(reshape(numbers, input.layout.permuted(order).shape), order);
   const Shape axes = stretches(1 + sliding.rank(), sliding.rank());
   Term highest = move_axis(maxima, 1, -1);

@@ -111,6 +111,7 @@ Term along(const Term& vector, const Term& like, int64_t axis) {
 }
 
 Term positions(const Term& like, int64_t axis) {
+  like.builder->check_room(like.length(axis));
   return along(like.builder->integers(stretches(0, like.length(axis))), like, axis);
 }
 
