@@ -97,8 +97,8 @@ void run(std::string_view input) {
 
 Inputs seeds() {
   Inputs all;
-  for (char choice = 0; choice < all_layers.size() * files_of_a_prompt; ++choice) {
-    all.push_back(choice + read_bytes(SavedPrompt(choice).file));
+  for (size_t choice = 0; choice < all_layers.size() * files_of_a_prompt; ++choice) {
+    all.push_back(static_cast<char>(choice) + read_bytes(SavedPrompt(choice).file));
   }
   TuningWriter(scratch_folder() / "seed.json")
       .commit({"machine", 1, {.prefill_threads = 2, .decode_threads = 1}});

@@ -37,6 +37,7 @@ Array zeros_for(const generic::Port& port) {
 void check_work(const generic::Definition& definition, const std::vector<Array>& arrays) {
   generic::Builder builder(memory_bytes);
   std::vector<generic::Term> terms;
+  terms.reserve(arrays.size());
   for (const Array& array : arrays) {
     terms.push_back(builder.input(array.type, array.shape));
   }
