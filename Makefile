@@ -15,7 +15,7 @@ override PROMPT := $(value PROMPT)
 export MODEL PROMPT
 MAKEOVERRIDES :=
 
-.PHONY: build library run test test-emulated test-packages fuzz conformance install deb dist wheel lint format clean
+.PHONY: build library run test test-emulated test-sanitized test-packages fuzz conformance install deb dist wheel lint format clean
 .NOTPARALLEL:
 
 # The build reports on standard error, so that the output of `make run` is only the answer.
@@ -42,6 +42,13 @@ test-emulated:
 	cmake -S tests/emulated/arm -B build/arm -G Ninja $(CMAKE_FLAGS)
 	cmake --build build/arm --parallel $(JOBS)
 	ctest --test-dir build/arm --output-on-failure --parallel $(JOBS)
+
+# With Clang, under AddressSanitizer and UndefinedBehaviorSanitizer.
+test-sanitized:
+	@scripts/install-packages.sh build test fuzz
+	cmake --preset sanitize $(CMAKE_FLAGS)
+	cmake --build --preset sanitize --parallel $(JOBS)
+	ctest --preset sanitize --parallel $(JOBS)
 
 fuzz:
 	@scripts/install-packages.sh build test fuzz

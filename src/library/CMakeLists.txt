@@ -12,6 +12,7 @@ set_target_properties(burro_library PROPERTIES OUTPUT_NAME burro EXPORT_NAME bur
 # Hidden visibility alone would still export the standard library's templates.
 if(NOT APPLE)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-  target_link_options(burro_library PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+  target_link_options(burro_library PRIVATE LINKER:--version-script=${exports}
+                      $<$<NOT:$<BOOL:${BURRO_SANITIZE}>>:LINKER:--no-undefined>)
   set_target_properties(burro_library PROPERTIES LINK_DEPENDS ${exports})
 endif()

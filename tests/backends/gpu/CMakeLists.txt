@@ -1,3 +1,7 @@
+if(NOT BURRO_GPU)
+  return()
+endif()
+
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 burro_test(gpu burro_cpu burro_cuda burro_vulkan burro_models burro_mixer_graphs Boost::context)
 target_include_directories(gpu_test PRIVATE ${PROJECT_SOURCE_DIR}/src)

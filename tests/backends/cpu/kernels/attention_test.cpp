@@ -129,6 +129,7 @@ class AttentionKernelTest : public KernelTest {
       span.keys[page] = keys.page(page);
       span.values[page] = values.page(page);
     }
+    span.keys[span_pages] = keys.page(0);
     kernels.attention(type)(span);
     std::vector<RowResult> results;
     for (int row = 0; row < rows; ++row) {
