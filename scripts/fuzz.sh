@@ -35,5 +35,5 @@ for name in "$@"; do
     sort -u >"$work/$name.words"
   "build-sanitize/tests/fuzz/fuzz_$name" "$work/$name" --seeds="$work/$name" \
     -dict="$work/$name.words" -artifact_prefix="$work/$name-" -max_total_time="$seconds" \
-    -verbosity=0 -print_final_stats=1
+    -verbosity=0 -print_funcs=0 -print_final_stats=1
 done
