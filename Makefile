@@ -15,7 +15,8 @@ override PROMPT := $(value PROMPT)
 export MODEL PROMPT
 MAKEOVERRIDES :=
 
-.PHONY: build library run test test-emulated test-sanitized test-packages fuzz conformance install deb dist wheel lint format clean
+.PHONY: build library run test test-emulated configure-sanitized test-sanitized test-packages fuzz \
+        conformance install deb dist wheel lint format clean
 .NOTPARALLEL:
 
 # The build reports on standard error, so that the output of `make run` is only the answer.
@@ -44,15 +45,15 @@ test-emulated:
 	ctest --test-dir build/arm --output-on-failure --parallel $(JOBS)
 
 # With Clang, under AddressSanitizer and UndefinedBehaviorSanitizer.
-test-sanitized:
+configure-sanitized:
 	@scripts/install-packages.sh build test fuzz
 	cmake --preset sanitize $(CMAKE_FLAGS)
+
+test-sanitized: configure-sanitized
 	cmake --build --preset sanitize --parallel $(JOBS)
 	ctest --preset sanitize --parallel $(JOBS)
 
-fuzz:
-	@scripts/install-packages.sh build test fuzz
-	cmake --preset sanitize $(CMAKE_FLAGS)
+fuzz: configure-sanitized
 	cmake --build --preset sanitize --target fuzzers --parallel $(JOBS)
 	scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZERS)
 

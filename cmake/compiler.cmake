@@ -17,6 +17,8 @@ add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-sign-compare
 # The same objects serve the program and a shared library. Hidden symbols keep their calls direct.
 add_compile_options(-fPIC -fvisibility=hidden $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>
                     -fno-semantic-interposition)
+# The objects are then the same in whichever folder the checkout lies.
+add_compile_options(-fmacro-prefix-map=${CMAKE_SOURCE_DIR}/=)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports overlaps and overruns inside std::string that do not exist.
   add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)

@@ -10,13 +10,17 @@ function(burro_expose_headers target root)
 endfunction()
 
 # Declares the library burro_<name> from every source file in and below the current folder.
+# With APART, its sources are not joined.
 function(burro_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "APART" "" "PUBLIC;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(burro_${name} STATIC ${sources})
   target_link_libraries(burro_${name} PUBLIC ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
   target_precompile_headers(burro_${name} REUSE_FROM burro_precompiled)
   burro_expose_headers(burro_${name} ${PROJECT_SOURCE_DIR}/src)
+  if(NOT layer_APART)
+    burro_join_sources(burro_${name})
+  endif()
 endfunction()
 
 # Declares the test program <name>_test from every source file in and below the current folder.
@@ -26,5 +30,6 @@ function(burro_test name)
   target_link_libraries(${name}_test PRIVATE ${ARGN} burro_test_support GTest::gmock_main)
   target_compile_options(${name}_test PRIVATE -O1)
   target_precompile_headers(${name}_test REUSE_FROM burro_precompiled_for_tests)
+  burro_join_sources(${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()

@@ -34,11 +34,19 @@ class Unit(NamedTuple):
     flags: tuple[str, ...]  # without the compiler, the file names and the warnings
 
 
+def sources_in(compiled: Path) -> list[Path]:
+    """The file itself, or those that the build has joined in it."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name) for name in re.findall(r'#include "(.+)"', compiled.read_text())]
+
+
 def read_database(database: Path, *more_flags: str) -> Iterator[Unit]:
     for entry in json.loads(database.read_text()):
         words = shlex.split(PRECOMPILED.sub("", entry["command"]))
         flags = [word for word in words[1 : words.index("-o")] if not word.startswith("-W")]
-        yield Unit(Path(entry["file"]).resolve(), (*flags, *more_flags))
+        for file in sources_in(Path(entry["file"])):
+            yield Unit(file.resolve(), (*flags, *more_flags))
 
 
 def read_units(build: Path) -> dict[Path, list[Unit]]:

@@ -12,7 +12,7 @@
 namespace burro {
 namespace {
 
-enum Part { query_part, key_part, value_part };
+enum Projection { query_part, key_part, value_part };
 
 // GGUF has rows i and i + half of a folder's head as rows 2i and 2i + 1.
 std::vector<int64_t> paired_order(int64_t rows, int64_t head_size, Pairing target) {
@@ -33,14 +33,14 @@ LinearWeights regrouped(const LinearWeights& weights, int64_t head_size, Pairing
 
 using PartWidths = std::array<int64_t, 3>;
 
-void keep(const Scope& layer, const TensorName& name, const LinearWeights& weights) {
+void keep_projection(const Scope& layer, const TensorName& name, const LinearWeights& weights) {
   layer.tensors.keep(layer.weight_of(name), weights.weight);
   if (weights.bias) {
     layer.tensors.keep(layer.bias_of(name), *weights.bias);
   }
 }
 
-bool has_moved_rows(const AttentionBlock& block, Part part) {
+bool has_moved_rows(const AttentionBlock& block, Projection part) {
   const std::optional<Rotation>& rotation = block.rotation;
   return part != value_part &&
          (rotation ? rotation->folder_pairing != rotation->gguf_pairing : block.moves_still_rows);
@@ -48,7 +48,7 @@ bool has_moved_rows(const AttentionBlock& block, Part part) {
 
 // Either format may have the part by itself, or fused with the others.
 void note_folder_rows(const AttentionBlock& block, const Scope& layer, const PartWidths& widths,
-                      Part part, const TensorName& name, bool is_fused_in_gguf) {
+                      Projection part, const TensorName& name, bool is_fused_in_gguf) {
   const int64_t first = std::reduce(widths.begin(), widths.begin() + part);
   const TensorId id = layer.weight_of(is_fused_in_gguf ? tensors::query_key_value : name);
   const int64_t first_in_gguf = is_fused_in_gguf ? first : 0;
@@ -71,7 +71,7 @@ void note_folder_rows(const AttentionBlock& block, const Scope& layer, const Par
 }
 
 LinearWeights read_stored_part(const AttentionBlock& block, const Scope& layer, ValueId input,
-                               Part part, const TensorName& name) {
+                               Projection part, const TensorName& name) {
   const Heads& heads = block.heads;
   const PartWidths widths{heads.queries * heads.size * (block.gate == Gate::with_queries ? 2 : 1),
                           heads.key_values * heads.size, heads.key_values * heads.value_size};
@@ -91,13 +91,14 @@ LinearWeights read_stored_part(const AttentionBlock& block, const Scope& layer, 
   note_folder_rows(block, layer, widths, part, name, /*is_fused_in_gguf=*/true);
   if (block.fusion == Fusion::by_group && !layer.settings.is_gguf()) {
     all = ungrouped(all, widths, heads.key_values);
-    keep(layer, tensors::query_key_value, all);
+    keep_projection(layer, tensors::query_key_value, all);
   }
   return all.with_outputs(
       stretches(std::reduce(widths.begin(), widths.begin() + part), widths[part]));
 }
 
-LinearWeights read_part(const AttentionBlock& block, const Scope& layer, ValueId input, Part part) {
+LinearWeights read_part(const AttentionBlock& block, const Scope& layer, ValueId input,
+                        Projection part) {
   const TensorName name = std::array{block.names.query, block.names.key, block.names.value}[part];
   LinearWeights weights = read_stored_part(block, layer, input, part, name);
   if (!has_moved_rows(block, part)) {
@@ -107,7 +108,7 @@ LinearWeights read_part(const AttentionBlock& block, const Scope& layer, ValueId
     const bool turns_halves = block.rotation && block.rotation->pairing == Pairing::halves;
     return turns_halves ? regrouped(weights, block.heads.size, Pairing::halves) : weights;
   }
-  keep(layer, name, regrouped(weights, block.heads.size, Pairing::adjacent));
+  keep_projection(layer, name, regrouped(weights, block.heads.size, Pairing::adjacent));
   return weights;
 }
 

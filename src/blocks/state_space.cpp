@@ -17,7 +17,7 @@ namespace {
 
 constexpr Key widening_key{"", {"expand", "mamba_expand"}};
 constexpr Key bias_key{"", {"use_bias", "mamba_proj_bias"}};
-constexpr Key convolution_bias_key{"", {"use_conv_bias", "mamba_conv_bias"}};
+constexpr Key uses_convolution_bias_key{"", {"use_conv_bias", "mamba_conv_bias"}};
 constexpr Key step_rank_key{"ssm.time_step_rank", {"time_step_rank", "mamba_dt_rank"}};
 constexpr Key step_limits_key{"", {"mamba_dt_limit", "time_step_limit"}};
 constexpr Key norms_selection_key{"ssm.dt_b_c_rms", {}};
@@ -45,7 +45,7 @@ StateSpaceSizes read_sizes(Settings& settings, std::optional<int64_t> usual_inne
       .state_size = settings.size(keys::scan_key_size),
       .taps = settings.size(keys::convolution_taps, std::nullopt, max_convolution_taps),
       .bias = read_bias(settings, bias_key),
-      .convolution_bias = read_bias(settings, convolution_bias_key, /*usually_present=*/true),
+      .convolution_bias = read_bias(settings, uses_convolution_bias_key, /*usually_present=*/true),
   };
 }
 

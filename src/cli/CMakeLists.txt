@@ -2,6 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(burro ${sources})
 target_link_libraries(burro PRIVATE burro_server CLI11::CLI11 PkgConfig::libedit)
 target_precompile_headers(burro REUSE_FROM burro_precompiled)
+burro_join_sources(burro)
 burro_expose_headers(burro ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(burro PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -11,4 +11,5 @@ endif()
 target_link_libraries(burro_cluster PUBLIC burro_graph burro_platform)
 set_source_files_properties(agreement.cpp PROPERTIES COMPILE_DEFINITIONS
                             BURRO_VERSION="${PROJECT_VERSION}")
+burro_join_sources(burro_cluster)
 burro_expose_headers(burro_cluster ${PROJECT_SOURCE_DIR}/src)

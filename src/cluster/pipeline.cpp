@@ -75,7 +75,7 @@ class PipelinePlan final : public Plan {
       for (Piece& piece : cut_into_pieces(batch, growth_)) {
         MessageWriter message(Kind::work);
         write_work(message, changes_, piece.steps);
-        front_.run(piece.steps, nullptr, &message, no_rows);
+        front_.run(piece.steps, nullptr, &message, ignore_rows);
         ring_.send(message.take());
         changes_.clear();
         flight.pieces.push_back(std::move(piece));

@@ -72,6 +72,4 @@ class Stage {
   std::unique_ptr<Plan> plan_;
 };
 
-inline constexpr auto no_rows = [](int, int64_t, std::span<const float>) {};
-
 }  // namespace burro::cluster

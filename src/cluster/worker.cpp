@@ -46,7 +46,7 @@ class Worker {
     }
     MessageWriter onward(Kind::work);
     write_work(onward, received.changes, received.batch);
-    stage_.value().run(received.batch, &message, &onward, no_rows);
+    stage_.value().run(received.batch, &message, &onward, ignore_rows);
     return onward.take();
   }
 

@@ -120,7 +120,4 @@ class Engine {
   std::vector<Cursor> origins_;  // where each step of the batch begins
 };
 
-// The receiver for feeds that want no rows.
-inline constexpr auto ignore_rows = [](int, int64_t, std::span<const float>) {};
-
 }  // namespace burro

@@ -36,7 +36,7 @@ std::optional<ValueType> narrow_element_type(std::string_view key) {
   return std::nullopt;
 }
 
-class Header {
+class HeaderWriter {
  public:
   const std::string& bytes() const { return bytes_; }
 
@@ -135,7 +135,7 @@ bool has_blocks(const Tensors& tensors) {
       tensors, [](const auto& tensor) { return traits(tensor.second.type()).block_elements > 1; });
 }
 
-void put_tensors(const Tensors& tensors, Header& header) {
+void put_tensors(const Tensors& tensors, HeaderWriter& header) {
   std::set<std::string_view> names;
   int64_t offset = 0;
   for (const auto& [name, weight] : tensors) {
@@ -147,11 +147,11 @@ void put_tensors(const Tensors& tensors, Header& header) {
   }
 }
 
-Header make_header(const Metadata& settings, const Tensors& tensors) {
+HeaderWriter make_header(const Metadata& settings, const Tensors& tensors) {
   const std::vector<Metadata::Entry>& entries = settings.entries();
   const bool adds_version =
       settings.lookup(quantization_version_key) == nullptr && has_blocks(tensors);
-  Header header;
+  HeaderWriter header;
   header.put(gguf::newest_version);
   header.put<uint64_t>(tensors.size());
   header.put<uint64_t>(std::count_if(entries.begin(), entries.end(), is_portable) +

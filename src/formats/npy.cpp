@@ -14,7 +14,7 @@ constexpr std::string_view magic_and_version{"\x93NUMPY\x01\x00", 8};
 constexpr int64_t data_alignment = 64;
 
 // A Python dictionary, padded so that the values after it are aligned.
-std::string describe(ElementType type, const Shape& shape) {
+std::string header_for(ElementType type, const Shape& shape) {
   const auto* code =
       std::ranges::find(npy_types, type, [](const auto& entry) { return entry.first; });
   std::string text =
@@ -30,7 +30,7 @@ std::string describe(ElementType type, const Shape& shape) {
 }
 
 void write_header(AtomicFile& file, ElementType type, const Shape& shape) {
-  const std::string description = describe(type, shape);
+  const std::string description = header_for(type, shape);
   const auto length = static_cast<uint16_t>(description.size());
   file.write(magic_and_version);
   file.write(std::as_bytes(std::span(&length, 1)));

@@ -16,9 +16,9 @@ constexpr std::string_view magic = "\x93NUMPY";
 constexpr size_t version_bytes = 2;
 
 // The header is a Python dictionary with three keys.
-class Header {
+class HeaderReader {
  public:
-  Header(std::string_view text, std::string_view origin) : text_(text), origin_(origin) {}
+  HeaderReader(std::string_view text, std::string_view origin) : text_(text), origin_(origin) {}
 
   std::string_view type() const {
     const std::string_view value = after("descr");
@@ -118,7 +118,7 @@ Array widened(const Array& array, std::string_view origin) {
 }  // namespace
 
 Array parse_npy(std::string_view content, std::string_view origin) {
-  const Header header(take_header(content, origin), origin);
+  const HeaderReader header(take_header(content, origin), origin);
   const auto [type, is_big_endian, is_unsigned] = parse_type(header.type(), origin);
   const Shape shape = header.shape();
   const int64_t count = checked_element_count(shape);

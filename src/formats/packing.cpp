@@ -37,7 +37,7 @@ constexpr auto telling_tensors = std::to_array<TellingTensor>({
 constexpr auto activation_scales = std::to_array<std::string_view>(
     {".input_scale", "activation_scale", ".q_scale", ".k_scale", ".v_scale", ".kv_scale"});
 
-[[noreturn]] void reject(const std::string& origin, std::string_view form) {
+[[noreturn]] void reject_packing(const std::string& origin, std::string_view form) {
   fail("{} is quantized with {}, which is not supported; use the BF16 or FP8 model, or a GGUF file",
        origin, form);
 }
@@ -90,7 +90,7 @@ void reject_unknown_tensors(const Checkpoint& checkpoint) {
   for (const auto& [name, weight] : checkpoint.tensors) {
     for (const auto& [suffix, form] : telling_tensors) {
       if (name.ends_with(suffix)) {
-        reject(checkpoint.path.string(), form);
+        reject_packing(checkpoint.path.string(), form);
       }
     }
   }
@@ -154,18 +154,18 @@ void join_mxfp4(Checkpoint& checkpoint) {
 
 void reject_unknown_packing(const Metadata& config) {
   if (config.lookup("quantization.bits") != nullptr) {
-    reject(config.origin(), "MLX");
+    reject_packing(config.origin(), "MLX");
   }
   if (!find_key(config, "")) {
     return;
   }
   const std::string form = describe_form(config);
   if (std::find(known_forms.begin(), known_forms.end(), form) == known_forms.end()) {
-    reject(config.origin(), form);
+    reject_packing(config.origin(), form);
   }
   for (const auto& [key, value] : config.entries()) {
     if (key.find("quantization_config.transform_config.") != std::string::npos) {
-      reject(config.origin(), "rotated weights (transform_config)");
+      reject_packing(config.origin(), "rotated weights (transform_config)");
     }
   }
 }

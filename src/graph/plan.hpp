@@ -48,6 +48,9 @@ struct SequenceStep {
 // Takes the output of token `index` of step `sequence`. The row is valid during the call only.
 using RowReceiver = FunctionRef<void(int sequence, int64_t index, std::span<const float> row)>;
 
+// The receiver for runs that want no rows.
+inline constexpr auto ignore_rows = [](int, int64_t, std::span<const float>) {};
+
 // A graph compiled for one back end, with its weights, scratch and state. One run at a time.
 class Plan {
  public:

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(burro_library SHARED ${sources})
 add_library(burro::burro ALIAS burro_library)
+burro_join_sources(burro_library)
 target_link_libraries(burro_library PRIVATE burro_api)
 target_include_directories(burro_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                 $<INSTALL_INTERFACE:include>)

@@ -1,1 +1,2 @@
-burro_layer(models PUBLIC burro_blocks)
+# Every architecture has its own `build`.
+burro_layer(models APART PUBLIC burro_blocks)

@@ -29,7 +29,7 @@ struct Protocol {
   std::string_view header;
 };
 
-// Each is in the file of its name under protocols/.
+// Each is in protocols/, under its name.
 Protocol openai_protocol();
 Protocol responses_protocol();
 Protocol anthropic_protocol();

@@ -1,2 +1,3 @@
-burro_layer(tensor PUBLIC burro_base)
+# The compiler inlines less in a large file.
+burro_layer(tensor APART PUBLIC burro_base)
 target_compile_options(burro_tensor PRIVATE -O3)

@@ -1,1 +1,1 @@
-burro_test(engine burro_engine)
+burro_test(engine burro_engine burro_counted_allocations)

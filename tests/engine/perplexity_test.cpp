@@ -12,7 +12,7 @@ using testing::fails_with;
 using testing::FakePlan;
 
 constexpr int vocabulary = 70;
-constexpr EngineLimits limits{vocabulary, 64, 64};
+constexpr EngineLimits small_limits{vocabulary, 64, 64};
 
 // Logits that depend on every token of the history.
 FakePlan::Logits wavy(double phase) {
@@ -71,8 +71,8 @@ TEST(Perplexity, ScoresTheSecondHalfOfWholeWindowsThatBeginWithBos) {
   for (const int64_t buffered_rows : {0, 2, 100}) {
     FakePlan plan(wavy(0.1), 4, 1);
     FakePlan reference_plan(wavy(0), 3, 1);
-    Engine engine(plan, limits);
-    Engine reference(reference_plan, limits);
+    Engine engine(plan, small_limits);
+    Engine reference(reference_plan, small_limits);
     const PerplexitySettings settings{
         .window = 11, .bos = 1, .buffer_bytes = buffered_rows * vocabulary * 4};
     const PerplexityResult result = measure_perplexity(engine, &reference, text, settings);
@@ -86,7 +86,7 @@ TEST(Perplexity, ScoresTheSecondHalfOfWholeWindowsThatBeginWithBos) {
 
 TEST(Perplexity, AModelAgreesWithItselfExactly) {
   FakePlan plan(wavy(0), 8, 2);
-  Engine engine(plan, limits);
+  Engine engine(plan, small_limits);
   const PerplexityResult result =
       measure_perplexity(engine, &engine, text_of(64), {.window = 16, .max_windows = 2});
   EXPECT_EQ(result.windows, 2);
@@ -97,7 +97,7 @@ TEST(Perplexity, AModelAgreesWithItselfExactly) {
 
 TEST(Perplexity, RefusesWhatCannotBeScored) {
   FakePlan plan(wavy(0), 8, 1);
-  Engine engine(plan, limits);
+  Engine engine(plan, small_limits);
   Engine other(plan, {vocabulary + 1, 64, 64});
   const auto scoring = [&](const std::vector<Token>& text, int64_t window, Engine* reference) {
     return [=, &engine] { measure_perplexity(engine, reference, text, {.window = window}); };

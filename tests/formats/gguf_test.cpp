@@ -16,8 +16,8 @@ using ::testing::ElementsAre;
 using ::testing::Key;
 using Entry = Metadata::Entry;
 
-constexpr uint64_t one = 1;
-constexpr uint64_t two = 2;
+constexpr uint64_t wide_one = 1;
+constexpr uint64_t wide_two = 2;
 
 class Gguf : public ::testing::Test {
  protected:
@@ -81,10 +81,11 @@ TEST_F(Gguf, ReadsEveryScalarType) {
 
 TEST_F(Gguf, ReadsListsAndFlattensNestedOnes) {
   const Checkpoint checkpoint = open({{
-      setting("flags", type_id::array, type_id::boolean, two, true, false),
-      setting("hashes", type_id::array, type_id::u64, two, one, UINT64_MAX),
-      setting("nested", type_id::array, type_id::array, two, bytes_of(type_id::f32, one, 1.5F),
-              bytes_of(type_id::string, one, with_length("x"))),
+      setting("flags", type_id::array, type_id::boolean, wide_two, true, false),
+      setting("hashes", type_id::array, type_id::u64, wide_two, wide_one, UINT64_MAX),
+      setting("nested", type_id::array, type_id::array, wide_two,
+              bytes_of(type_id::f32, wide_one, 1.5F),
+              bytes_of(type_id::string, wide_one, with_length("x"))),
   }});
   EXPECT_THAT(
       checkpoint.settings.entries(),
@@ -166,11 +167,11 @@ TEST_F(Gguf, RefusesImpossibleSettings) {
   const std::string flag = setting("a", type_id::boolean, true);
   std::string deep = setting("a", type_id::array);
   for (int depth = 0; depth < 100'000; ++depth) {
-    deep += bytes_of(type_id::array, one);
+    deep += bytes_of(type_id::array, wide_one);
   }
   expect_refusal({{deep}}, "limit for lists");
-  expect_refusal({{setting("a", type_id::array, type_id::u8, one << 60)}}, "limit for lists");
-  expect_refusal({{setting("a", type_id::array, type_id::string, one << 20)}}, "truncated");
+  expect_refusal({{setting("a", type_id::array, type_id::u8, wide_one << 60)}}, "limit for lists");
+  expect_refusal({{setting("a", type_id::array, type_id::string, wide_one << 20)}}, "truncated");
   expect_refusal({{setting("a", type_id::string, UINT64_MAX)}}, "limit");
   expect_refusal({{setting("a", 13)}}, "unknown type 13");
   expect_refusal({{setting("a\n", type_id::boolean, true)}}, "unprintable");
@@ -182,8 +183,9 @@ TEST_F(Gguf, RefusesImpossibleSettings) {
 
 TEST_F(Gguf, RefusesImpossibleTensors) {
   const std::string data(64, '\0');
-  expect_refusal_of_bytes(bytes_of("GGUF", 3, one << 60, uint64_t{0}), "tensors, and the limit");
-  expect_refusal({{}, {tensor("w", {one << 32, one << 32})}, data}, "tensor w cannot be");
+  expect_refusal_of_bytes(bytes_of("GGUF", 3, wide_one << 60, uint64_t{0}),
+                          "tensors, and the limit");
+  expect_refusal({{}, {tensor("w", {wide_one << 32, wide_one << 32})}, data}, "tensor w cannot be");
   expect_refusal({{}, {tensor("w", {0, UINT64_MAX})}, data}, "tensor w cannot be");
   expect_refusal({{}, {tensor("w", {16, 2}, 8)}, data}, "cannot be Q8_0 [2, 16]");
   expect_refusal({{}, {tensor("w", {1}, 0, UINT64_MAX - 31)}, data}, "at offset");

@@ -16,8 +16,8 @@ using testing::submit;
 
 constexpr int64_t context = 2048;
 
-struct Loaded {
-  Loaded(const ModelDescription& model, Backend& backend, MemoryLedger& ledger)
+struct ScheduledModel {
+  ScheduledModel(const ModelDescription& model, Backend& backend, MemoryLedger& ledger)
       : plan(backend.compile(model.graph, {.page_count = 1000, .slot_count = 100})),
         engine(*plan,
                {.vocabulary_size = model.vocabulary_size,
@@ -81,7 +81,7 @@ class Scheduling : public ::testing::TestWithParam<std::string> {
   std::unique_ptr<Backend> backend = make_cpu_backend(team);
   MemoryLedger ledger{budget};
   ModelDescription model = describe_model(testing::Fixture(GetParam()).checkpoint());
-  Loaded main{model, *backend, ledger};
+  ScheduledModel main{model, *backend, ledger};
 };
 
 TEST_P(Scheduling, GivesTheSameTokensAndProbabilitiesWhateverElseHappens) {
@@ -119,7 +119,7 @@ TEST_P(Scheduling, GivesTheSameTokensAndProbabilitiesWhateverElseHappens) {
         EXPECT_EQ(from_disk->result.reused_tokens, reused);
       }
 
-      Loaded draft(model, *backend, ledger);
+      ScheduledModel draft(model, *backend, ledger);
       Scheduler drafting = make_scheduler({.looks_up = false, .draft_engine = &draft.engine});
       EXPECT_EQ(among_others(drafting, ours)->reports, expected);
       const auto drafted = answer(drafting, ours);

@@ -7,27 +7,22 @@ namespace {
 
 using ::testing::HasSubstr;
 
-constexpr const char* route = "/v1/messages";
+constexpr const char* messages_route = "/v1/messages";
 
 constexpr const char* lamp_call = R"({
     "tools": [{"name": "lamp", "input_schema": {"type": "object", "required": ["colour"],
                "properties": {"colour": {"const": "ultramarine"}}, "additionalProperties": false}}],
     "tool_choice": {"type": "tool", "name": "lamp"}, "max_tokens": 500})";
 
-Json question(const std::string& fields = "{}") {
+Json message_request(const std::string& fields = "{}") {
   Json request = Json::parse(R"({"model": "claude-sonnet-4-5", "max_tokens": 8, "temperature": 0,
                                  "messages": [{"role": "user", "content": "Why?"}]})");
   request.update(Json::parse(fields));
   return request;
 }
 
-Json streamed(Json request) {
-  request["stream"] = true;
-  return request;
-}
-
 // As a client does it.
-Json join(const std::vector<Json>& events) {
+Json join_events(const std::vector<Json>& events) {
   Json message = events.at(0).at("message");
   std::string input;
   for (const Json& event : events) {
@@ -65,21 +60,21 @@ Json essence(Json message) {
 class Anthropic : public WithServer {
  protected:
   Json both_ways(const Json& request) {
-    const Response whole = post(route, request);
+    const Response whole = post(messages_route, request);
     EXPECT_EQ(whole.status, 200) << whole;
-    const std::vector<Json> events = post(route, streamed(request)).events();
+    const std::vector<Json> events = post(messages_route, with_stream(request)).events();
     EXPECT_EQ(events.at(events.size() - 1)["type"], "message_stop");
-    EXPECT_EQ(essence(join(events)), essence(whole.json()));
+    EXPECT_EQ(essence(join_events(events)), essence(whole.json()));
     return whole.json();
   }
 };
 
 TEST_F(Anthropic, CountsCachedTokensApart) {
-  const int count = post("/v1/messages/count_tokens", question()).json()["input_tokens"];
-  const Json first = both_ways(question());
+  const int count = post("/v1/messages/count_tokens", message_request()).json()["input_tokens"];
+  const Json first = both_ways(message_request());
   EXPECT_EQ(first["model"], "claude-sonnet-4-5");
   EXPECT_EQ(first["usage"]["input_tokens"], count);
-  const Json again = post(route, question()).json()["usage"];
+  const Json again = post(messages_route, message_request()).json()["usage"];
   EXPECT_EQ(again["input_tokens"], 1);
   EXPECT_EQ(again["cache_read_input_tokens"], count - 1);
 }
@@ -97,7 +92,8 @@ TEST_F(Anthropic, GivesThePromptOfTheSameChatCompletion) {
         {"role": "tool", "tool_call_id": "b", "content": "The tool failed.\nNo."},
         {"role": "user", "content": "So?"}, {"role": "system", "content": "Hurry."}]})"))
                         .json();
-  const Json usage = post(route, question(R"({"tools": [{"name": "f", "input_schema": {}}],
+  const Json usage =
+      post(messages_route, message_request(R"({"tools": [{"name": "f", "input_schema": {}}],
       "system": [{"type": "text", "text": "x-anthropic-billing-header: cc_version=2; cch=1f;"},
                  {"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}],
       "messages": [
@@ -111,30 +107,31 @@ TEST_F(Anthropic, GivesThePromptOfTheSameChatCompletion) {
           {"type": "tool_result", "tool_use_id": "b", "content": "No.", "is_error": true},
           {"type": "text", "text": "So?"}]},
         {"role": "system", "content": "Hurry."}]})"))
-                         .json()["usage"];
+          .json()["usage"];
   EXPECT_EQ(usage["input_tokens"], 1);
   EXPECT_EQ(usage["cache_read_input_tokens"], chat["usage"]["prompt_tokens"].get<int>() - 1);
 }
 
 TEST_F(Anthropic, CallsATool) {
-  const Json message = both_ways(question(lamp_call));
+  const Json message = both_ways(message_request(lamp_call));
   EXPECT_EQ(message["stop_reason"], "tool_use");
   EXPECT_EQ(message["content"][0]["name"], "lamp");
   EXPECT_EQ(message["content"][0]["input"], Json({{"colour", "ultramarine"}}));
 }
 
 TEST_F(Anthropic, NeverStopsTheBlockOfACallThatIsCutOff) {
-  Json request = question(lamp_call);
-  const int whole = post(route, request).json()["usage"]["output_tokens"];
+  Json request = message_request(lamp_call);
+  const int whole = post(messages_route, request).json()["usage"]["output_tokens"];
   request["max_tokens"] = whole - 20;
   const Json message = both_ways(request);
   EXPECT_EQ(message["stop_reason"], "max_tokens");
   EXPECT_EQ(message["content"][0]["type"], "tool_use");
-  EXPECT_THAT(post(route, streamed(request)).body, Not(HasSubstr("content_block_stop")));
+  EXPECT_THAT(post(messages_route, with_stream(request)).body,
+              Not(HasSubstr("content_block_stop")));
 }
 
 TEST_F(Anthropic, FollowsASchemaAndNamesTheStopSequence) {
-  Json request = question(R"({"max_tokens": 99,
+  Json request = message_request(R"({"max_tokens": 99,
       "output_config": {"format": {"type": "json_schema", "schema": {"const": "one two"}}}})");
   EXPECT_EQ(both_ways(request)["stop_reason"], "end_turn");
   request["stop_sequences"] = {"three", "two"};
@@ -148,7 +145,7 @@ TEST_F(Anthropic, ThinksOnlyWhenAsked) {
   checkpoint.settings.set("tokenizer.chat_template",
                           std::string("{{ messages[0].content }}<think>{# </think> #}"));
   model = save("thinker.gguf");
-  const Json content = both_ways(question(
+  const Json content = both_ways(message_request(
       R"({"max_tokens": 40, "temperature": 100, "seed": 1,
           "thinking": {"type": "enabled", "budget_tokens": 6}})"))["content"];
   ASSERT_EQ(content.size(), 2) << content;
@@ -156,17 +153,18 @@ TEST_F(Anthropic, ThinksOnlyWhenAsked) {
   EXPECT_NE(content[0]["signature"], "");
   EXPECT_EQ(content[1]["type"], "text");
   for (const char* fields : {"{}", R"({"thinking": {"type": "between_tools"}})"}) {
-    Json request = question(fields);
+    Json request = message_request(fields);
     request["max_tokens"] = 40;
     EXPECT_EQ(both_ways(request)["content"][0]["type"], "text");
   }
 }
 
 TEST_F(Anthropic, GoesOnFromAPrefill) {
-  const Json plain = both_ways(question())["usage"];
-  const Json begun = post(route, question(R"({"messages": [{"role": "user", "content": "Why?"},
+  const Json plain = both_ways(message_request())["usage"];
+  const Json begun =
+      post(messages_route, message_request(R"({"messages": [{"role": "user", "content": "Why?"},
       {"role": "assistant", "content": "Because"}]})"))
-                         .json()["usage"];
+          .json()["usage"];
   EXPECT_EQ(begun["cache_read_input_tokens"], plain["input_tokens"]);
   EXPECT_EQ(begun["input_tokens"], std::string_view("Because").size());
 }
@@ -178,15 +176,15 @@ TEST_F(Anthropic, PingsWhileItWaits) {
                        R"({"prompt": "a", "max_tokens": -1, "ignore_eos": true, "stream": true})");
   running.await("data: ");
   Client waiting(port());
-  waiting.send_request("POST", route, streamed(question()).dump());
+  waiting.send_request("POST", messages_route, with_stream(message_request()).dump());
   EXPECT_NO_THROW(waiting.await("event: ping\ndata: {\"type\":\"ping\"}\n\n"));
 }
 
 TEST_F(Anthropic, TellsAnOverflowInTheWordsOnWhichClaudeCodeCompacts) {
   start({model, "-c", "64"});
-  const Json request = question(fmt::format(R"({{"system": "{}"}})", std::string(99, 'a')));
+  const Json request = message_request(fmt::format(R"({{"system": "{}"}})", std::string(99, 'a')));
   const int count = post("/v1/messages/count_tokens", request).json()["input_tokens"];
-  const Response response = post(route, streamed(request));
+  const Response response = post(messages_route, with_stream(request));
   EXPECT_EQ(response.status, 400);
   EXPECT_EQ(response.json()["error"]["message"],
             fmt::format("prompt is too long: {} tokens > 64 maximum", count));
@@ -210,7 +208,7 @@ TEST_F(Anthropic, RefusesByName) {
       {R"({"stop_sequences": [1]})", "stop_sequences[0]"},
       {R"({"mcp_servers": [{}]})", "mcp_servers"}};
   for (const auto& [fields, expected] : cases) {
-    const Response response = post(route, question(fields));
+    const Response response = post(messages_route, message_request(fields));
     ASSERT_EQ(response.status, 400) << fields;
     EXPECT_EQ(response.json()["type"], "error");
     EXPECT_EQ(response.json()["error"]["type"], "invalid_request_error");
@@ -223,7 +221,7 @@ TEST_F(Anthropic, CarriesOmittedThinkingInTheSignature) {
          folder.write("t",
                       "{% for one in messages %}{{ one.reasoning_content }}{{ one.content }}"
                       "{% endfor %}<think>{# </think> #}")});
-  Json request = question(R"({"max_tokens": 40, "temperature": 100, "seed": 1,
+  Json request = message_request(R"({"max_tokens": 40, "temperature": 100, "seed": 1,
       "thinking": {"type": "enabled", "budget_tokens": 7}})");
   const Json shown = both_ways(request);
   request["thinking"]["display"] = "omitted";
@@ -236,20 +234,20 @@ TEST_F(Anthropic, CarriesOmittedThinkingInTheSignature) {
     Json next = request;
     next["messages"].push_back({{"role", "assistant"}, {"content", message["content"]}});
     next["messages"].push_back({{"role", "user"}, {"content", "So?"}});
-    return post(route, next).json()["usage"];
+    return post(messages_route, next).json()["usage"];
   };
   EXPECT_GT(usage_after(shown)["input_tokens"], 1);
   EXPECT_EQ(usage_after(omitted)["input_tokens"], 1);
 }
 
 TEST_F(Anthropic, ShowsTheModelAllTextOfDocumentsResultsAndTools) {
-  post(route, question(R"({
+  post(messages_route, message_request(R"({
       "tools": [{"name": "f", "input_schema": {}, "description": "D\nExample input: {\"x\":1}"}],
       "messages": [{"role": "user", "content": "T\nC\nOne\nTwo\nU\nS\nThree"},
         {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "f", "input": {}}]},
         {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "is_error": true,
                                       "content": "The tool f is ready."}]}]})"));
-  const Response same = post(route, question(R"({
+  const Response same = post(messages_route, message_request(R"({
       "tools": [{"name": "f", "input_schema": {}, "description": "D", "input_examples": [{"x": 1}]}],
       "messages": [{"role": "user", "content": [
           {"type": "document", "title": "T", "context": "C",

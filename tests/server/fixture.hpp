@@ -52,6 +52,11 @@ class Client {
   std::string input_;
 };
 
+inline Json with_stream(Json request) {
+  request["stream"] = true;
+  return request;
+}
+
 // The program serving the tiny model under the name "model", on a free port of loopback. It starts
 // with the first request, so a test can change `checkpoint` and save it before.
 class WithServer : public WithModel {

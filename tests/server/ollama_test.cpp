@@ -13,7 +13,7 @@ using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 
 // It serves both routes.
-Json question(const std::string& fields = "{}") {
+Json generate_request(const std::string& fields = "{}") {
   Json request = Json::parse(R"({"model": "model:latest", "stream": false, "prompt": "Why?",
       "messages": [{"role": "user", "content": "Why?"}],
       "options": {"num_predict": 8, "temperature": 0}})");
@@ -22,7 +22,7 @@ Json question(const std::string& fields = "{}") {
 }
 
 // As a client does it.
-Json join(const std::vector<Json>& lines) {
+Json join_lines(const std::vector<Json>& lines) {
   Json message = Json::object();
   for (const Json& line : lines) {
     EXPECT_EQ(line["done"], &line == &lines.back());
@@ -39,7 +39,7 @@ Json join(const std::vector<Json>& lines) {
   return message;
 }
 
-Json without_ids(Json message) {
+Json without_call_ids(Json message) {
   if (message.contains("tool_calls")) {
     for (Json& call : message["tool_calls"]) {
       call.erase("id");
@@ -55,13 +55,13 @@ class Ollama : public WithServer {
     EXPECT_EQ(whole.status, 200) << whole;
     request.erase("stream");
     const std::vector<Json> lines = post("/api/chat", request).events();
-    EXPECT_EQ(without_ids(join(lines)), without_ids(whole.json()["message"]));
+    EXPECT_EQ(without_call_ids(join_lines(lines)), without_call_ids(whole.json()["message"]));
     EXPECT_EQ(lines.at(lines.size() - 1)["done_reason"], whole.json()["done_reason"]);
     return whole.json();
   }
 
   Json generate(const std::string& fields) {
-    return post("/api/generate", question(fields)).json();
+    return post("/api/generate", generate_request(fields)).json();
   }
 
   // Polls until so many are loaded.
@@ -76,7 +76,7 @@ class Ollama : public WithServer {
 };
 
 TEST_F(Ollama, ChatsAndGeneratesAlike) {
-  const Json reply = both_ways(question(R"({"logprobs": true, "top_logprobs": 2})"));
+  const Json reply = both_ways(generate_request(R"({"logprobs": true, "top_logprobs": 2})"));
   EXPECT_EQ(reply["model"], "model:latest");
   EXPECT_EQ(reply["done_reason"], "length");
   EXPECT_EQ(reply["eval_count"], 8);
@@ -96,7 +96,7 @@ TEST_F(Ollama, GivesThePromptOfTheSameChatCompletion) {
           {"id": "a", "type": "function", "function": {"name": "f", "arguments": "{\"x\": 1}"}}]},
         {"role": "tool", "tool_call_id": "a", "content": "One."}]})"))
                         .json();
-  const Json reply = both_ways(question(R"({"options": {"num_ctx": 8}, "truncate": true,
+  const Json reply = both_ways(generate_request(R"({"options": {"num_ctx": 8}, "truncate": true,
       "tools": [{"type": "function", "function": {"name": "f"}}],
       "messages": [{"role": "User", "content": "Why?", "images": []},
         {"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": {"x": 1}}}]},
@@ -108,8 +108,8 @@ TEST_F(Ollama, GivesThePromptOfTheSameChatCompletion) {
 
 TEST_F(Ollama, SendsWholeCallsAndNoneThatIsCutOff) {
   // Under a format the model writes either that or a call, as the seed has it.
-  Json request =
-      question(R"({"format": {"const": 1}, "options": {"temperature": 100, "num_predict": 999},
+  Json request = generate_request(
+      R"({"format": {"const": 1}, "options": {"temperature": 100, "num_predict": 999},
       "tools": [{"function": {"name": "lamp", "parameters": {"type": "object", "required": ["colour"],
         "properties": {"colour": {"const": "ultramarine"}}, "additionalProperties": false}}}]})");
   Json reply;
@@ -133,11 +133,12 @@ TEST_F(Ollama, ThinksUnlessToldNotTo) {
   checkpoint.settings.set("tokenizer.chat_template",
                           std::string("{{ messages[0].content }}<think>{# </think> #}"));
   model = save("model.gguf");
-  EXPECT_TRUE(both_ways(question())["message"].contains("thinking"));
-  const Json direct = question(R"({"think": false, "options": {"num_predict": 40}})");
+  EXPECT_TRUE(both_ways(generate_request())["message"].contains("thinking"));
+  const Json direct = generate_request(R"({"think": false, "options": {"num_predict": 40}})");
   EXPECT_FALSE(both_ways(direct)["message"].contains("thinking"));
-  EXPECT_THAT(post("/api/show", question()).json()["capabilities"].get<std::vector<std::string>>(),
-              ElementsAre("completion", "tools", "thinking"));
+  EXPECT_THAT(
+      post("/api/show", generate_request()).json()["capabilities"].get<std::vector<std::string>>(),
+      ElementsAre("completion", "tools", "thinking"));
 }
 
 TEST_F(Ollama, GeneratesRawOrAfterAContext) {
@@ -164,7 +165,7 @@ TEST_F(Ollama, FillsInTheMiddle) {
     }
   }
   EXPECT_EQ(letters, "PaSzM");
-  EXPECT_THAT(post("/api/show", question()).json()["template"].get<std::string>(),
+  EXPECT_THAT(post("/api/show", generate_request()).json()["template"].get<std::string>(),
               HasSubstr(".Suffix"));
 }
 
@@ -173,8 +174,9 @@ TEST_F(Ollama, LoadsAndUnloadsOnAnEmptyPrompt) {
   EXPECT_GT(loaded_models(1).at(0)["expires_at"].get<std::string>(), "2100");
   EXPECT_EQ(generate(R"({"prompt": "", "keep_alive": 0})")["done_reason"], "unload");
   EXPECT_EQ(loaded_models(0), Json::array());
-  EXPECT_EQ(both_ways(question(R"({"messages": [], "keep_alive": "1h0.5m"})"))["done_reason"],
-            "load");
+  EXPECT_EQ(
+      both_ways(generate_request(R"({"messages": [], "keep_alive": "1h0.5m"})"))["done_reason"],
+      "load");
   EXPECT_LT(loaded_models(1).at(0)["expires_at"].get<std::string>(), "2100");
   EXPECT_EQ(generate(R"({"keep_alive": "0s"})")["eval_count"], 8);
   EXPECT_EQ(loaded_models(0), Json::array());
@@ -194,16 +196,17 @@ TEST_F(Ollama, ListsAndShowsTheServedContext) {
 }
 
 TEST_F(Ollama, Embeds) {
-  const Json rows = post("/api/embed", question(R"({"input": ["a", "b"], "dimensions": 4})"))
-                        .json()["embeddings"];
+  const Json rows =
+      post("/api/embed", generate_request(R"({"input": ["a", "b"], "dimensions": 4})"))
+          .json()["embeddings"];
   ASSERT_EQ(rows.size(), 2);
   const std::vector<double> row = rows[1];
   ASSERT_EQ(row.size(), 4);
   EXPECT_NEAR(std::inner_product(row.begin(), row.end(), row.begin(), 0.0), 1, 1e-6);
   const std::vector<double> whole =
-      post("/api/embeddings", question(R"({"prompt": "b"})")).json()["embedding"];
+      post("/api/embeddings", generate_request(R"({"prompt": "b"})")).json()["embedding"];
   EXPECT_NEAR(whole.at(0) / whole.at(1), row[0] / row[1], 1e-4);
-  EXPECT_EQ(post("/api/embed", question()).json()["embeddings"], Json::array());
+  EXPECT_EQ(post("/api/embed", generate_request()).json()["embeddings"], Json::array());
 }
 
 TEST_F(Ollama, SendsAnEmptyPieceWhileItWaits) {
@@ -213,7 +216,7 @@ TEST_F(Ollama, SendsAnEmptyPieceWhileItWaits) {
                        R"({"prompt": "a", "max_tokens": -1, "ignore_eos": true, "stream": true})");
   running.await("data: ");
   Client waiting(port());
-  waiting.send_request("POST", "/api/generate", question(R"({"stream": true})").dump());
+  waiting.send_request("POST", "/api/generate", generate_request(R"({"stream": true})").dump());
   EXPECT_NO_THROW(waiting.await(R"("response":"","done":false})"));
 }
 
@@ -225,7 +228,7 @@ TEST_F(Ollama, NeverPullsAPath) {
 
 TEST_F(Ollama, RefusesByName) {
   start({model, "-c", "64"});
-  EXPECT_EQ(post("/api/chat", question(R"({"model": "llama3"})")).status, 404);
+  EXPECT_EQ(post("/api/chat", generate_request(R"({"model": "llama3"})")).status, 404);
   const std::map<std::string, std::string> cases{
       {fmt::format(R"({{"prompt": "{}", "truncate": true}})", std::string(99, 'a')), "64"},
       {R"({"images": ["AAAA"]})", "images"},
@@ -238,7 +241,7 @@ TEST_F(Ollama, RefusesByName) {
       {R"({"options": {"mirostat": 2}})", "mirostat"},
       {R"({"options": {"num_predict": "a"}})", "options.num_predict"}};
   for (const auto& [fields, expected] : cases) {
-    const Response response = post("/api/generate", question(fields));
+    const Response response = post("/api/generate", generate_request(fields));
     ASSERT_EQ(response.status, 400) << fields;
     EXPECT_THAT(response.json()["error"].get<std::string>(), HasSubstr(expected));
   }
@@ -247,7 +250,7 @@ TEST_F(Ollama, RefusesByName) {
 TEST_F(Ollama, PenalizesTheLast64TokensUnlessToldOtherwise) {
   for (const char* route : {"/api/chat", "/api/generate"}) {
     const auto answer_with = [&](const Json& window) {
-      Json request = question(R"({"options": {"num_predict": 200, "presence_penalty": 2},
+      Json request = generate_request(R"({"options": {"num_predict": 200, "presence_penalty": 2},
           "format": {"type": "string", "minLength": 200}})");
       request["options"]["repeat_last_n"] = window;
       Json answer = post(route, request).json();
@@ -260,7 +263,7 @@ TEST_F(Ollama, PenalizesTheLast64TokensUnlessToldOtherwise) {
 
 TEST_F(Ollama, RefusesUploadsAndRenderingOnly) {
   EXPECT_THAT(request("POST", "/api/blobs/sha256:0").body, HasSubstr("burro pull"));
-  EXPECT_EQ(post("/api/chat", question(R"({"_debug_render_only": true})")).status, 400);
+  EXPECT_EQ(post("/api/chat", generate_request(R"({"_debug_render_only": true})")).status, 400);
 }
 
 }  // namespace

@@ -8,23 +8,18 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-constexpr const char* route = "/v1/responses";
+constexpr const char* responses_route = "/v1/responses";
 
-constexpr const char* lamp_call = R"({
+constexpr const char* namespaced_lamp_call = R"({
     "tools": [{"type": "web_search"}, {"type": "namespace", "name": "mcp__home", "tools": [
       {"type": "function", "name": "lamp", "parameters": {"type": "object", "required": ["colour"],
        "properties": {"colour": {"const": "ultramarine"}}, "additionalProperties": false}}]}],
     "tool_choice": "required", "parallel_tool_calls": false, "max_output_tokens": 500})";
 
-Json question(const std::string& fields = "{}") {
+Json response_request(const std::string& fields = "{}") {
   Json request = Json::parse(
       R"({"model": "gpt-5-codex", "input": "Why?", "max_output_tokens": 8, "temperature": 0})");
   request.update(Json::parse(fields));
-  return request;
-}
-
-Json streamed(Json request) {
-  request["stream"] = true;
   return request;
 }
 
@@ -55,10 +50,10 @@ Json without_ids(Json output) {
 class Responses : public WithServer {
  protected:
   Json both_ways(const Json& request) {
-    const Response reply = post(route, request);
+    const Response reply = post(responses_route, request);
     EXPECT_EQ(reply.status, 200) << reply;
     const Json output = reply.json()["output"];
-    events = post(route, streamed(request)).events();
+    events = post(responses_route, with_stream(request)).events();
     std::vector<std::string> texts(output.size());
     for (size_t index = 0; index < events.size(); ++index) {
       EXPECT_EQ(events[index]["sequence_number"], index);
@@ -77,7 +72,7 @@ class Responses : public WithServer {
 };
 
 TEST_F(Responses, AnnouncesAnItemBeforeItsText) {
-  const Json response = both_ways(question(R"({"max_output_tokens": 99,
+  const Json response = both_ways(response_request(R"({"max_output_tokens": 99,
       "text": {"format": {"type": "json_schema", "name": "a", "schema": {"const": "yes"}}}})"));
   EXPECT_EQ(response["status"], "completed");
   EXPECT_GE(response["completed_at"], response["created_at"]);
@@ -102,7 +97,8 @@ TEST_F(Responses, GivesThePromptOfTheSameChatCompletion) {
         {"role": "tool", "tool_call_id": "b", "content": "Two."},
         {"role": "system", "content": "Hurry."}]})"))
                         .json();
-  const Json usage = post(route, question(R"({"instructions": "Be brief.", "input": [
+  const Json usage =
+      post(responses_route, response_request(R"({"instructions": "Be brief.", "input": [
       {"type": "additional_tools", "tools": [{"type": "namespace", "name": "s",
         "tools": [{"type": "function", "name": "f", "parameters": {}}]}]},
       {"role": "developer", "content": "Be kind."},
@@ -115,14 +111,14 @@ TEST_F(Responses, GivesThePromptOfTheSameChatCompletion) {
       {"type": "custom_tool_call_output", "call_id": "b",
        "output": [{"type": "input_text", "text": "Two."}]},
       {"role": "developer", "content": "Hurry."}]})"))
-                         .json()["usage"];
+          .json()["usage"];
   const int count = chat["usage"]["prompt_tokens"];
   EXPECT_EQ(usage["input_tokens"], count);
   EXPECT_EQ(usage["input_tokens_details"]["cached_tokens"], count - 1);
 }
 
 TEST_F(Responses, CallsAFunctionOfANamespace) {
-  const Json call = both_ways(question(lamp_call))["output"][0];
+  const Json call = both_ways(response_request(namespaced_lamp_call))["output"][0];
   EXPECT_EQ(call["type"], "function_call");
   EXPECT_EQ(call["namespace"], "mcp__home");
   EXPECT_EQ(call["name"], "lamp");
@@ -131,7 +127,8 @@ TEST_F(Responses, CallsAFunctionOfANamespace) {
 }
 
 TEST_F(Responses, CallsACustomTool) {
-  const Json response = both_ways(question(R"({"tools": [{"type": "custom", "name": "patch"}],
+  const Json response =
+      both_ways(response_request(R"({"tools": [{"type": "custom", "name": "patch"}],
       "tool_choice": {"type": "custom", "name": "patch"}, "max_output_tokens": 120})"));
   const Json& call = response["output"][0];
   EXPECT_EQ(call["type"], "custom_tool_call");
@@ -139,8 +136,8 @@ TEST_F(Responses, CallsACustomTool) {
 }
 
 TEST_F(Responses, NeverCallsACallDoneThatIsCutOff) {
-  Json request = question(lamp_call);
-  const int whole = post(route, request).json()["usage"]["output_tokens"];
+  Json request = response_request(namespaced_lamp_call);
+  const int whole = post(responses_route, request).json()["usage"]["output_tokens"];
   request["max_output_tokens"] = whole - 20;
   const Json response = both_ways(request);
   EXPECT_EQ(response["incomplete_details"]["reason"], "max_output_tokens");
@@ -154,17 +151,19 @@ TEST_F(Responses, GivesReasoningAnItem) {
   checkpoint.settings.set("tokenizer.chat_template",
                           std::string("{{ messages[0].content }}<think>{# </think> #}"));
   model = save("thinker.gguf");
-  const Json response = both_ways(question(R"({"max_output_tokens": 40, "reasoning_budget": 6,
+  const Json response =
+      both_ways(response_request(R"({"max_output_tokens": 40, "reasoning_budget": 6,
       "temperature": 100, "seed": 1})"));
   ASSERT_EQ(response["output"].size(), 2) << response;
   EXPECT_EQ(response["output"][0]["content"][0]["type"], "reasoning_text");
   EXPECT_GT(response["usage"]["output_tokens_details"]["reasoning_tokens"], 0);
-  const Json direct = question(R"({"max_output_tokens": 40, "reasoning": {"effort": "none"}})");
+  const Json direct =
+      response_request(R"({"max_output_tokens": 40, "reasoning": {"effort": "none"}})");
   EXPECT_EQ(both_ways(direct)["output"][0]["type"], "message");
 }
 
 TEST_F(Responses, AnswersAnEmptyInputWithNothing) {
-  const Json response = both_ways(question(R"({"input": []})"));
+  const Json response = both_ways(response_request(R"({"input": []})"));
   EXPECT_EQ(response["output"], Json::array());
   EXPECT_EQ(events.back()["type"], "response.completed");
 }
@@ -176,17 +175,17 @@ TEST_F(Responses, SendsAnEventWhileItWaits) {
                        R"({"prompt": "a", "max_tokens": -1, "ignore_eos": true, "stream": true})");
   running.await("data: ");
   Client waiting(port());
-  waiting.send_request("POST", route, streamed(question()).dump());
+  waiting.send_request("POST", responses_route, with_stream(response_request()).dump());
   EXPECT_NO_THROW(waiting.await(R"({"type":"response.in_progress","sequence_number":2,)"));
 }
 
 TEST_F(Responses, TellsAnOverflowWhereCodexLooksForIt) {
   start({model, "-c", "64"});
-  const Json request = question(fmt::format(R"({{"input": "{}"}})", std::string(99, 'a')));
-  const Response whole = post(route, request);
+  const Json request = response_request(fmt::format(R"({{"input": "{}"}})", std::string(99, 'a')));
+  const Response whole = post(responses_route, request);
   EXPECT_EQ(whole.status, 400);
   EXPECT_EQ(whole.json()["error"]["code"], "context_length_exceeded");
-  const Response stream = post(route, streamed(request));
+  const Response stream = post(responses_route, with_stream(request));
   ASSERT_EQ(stream.status, 200);
   EXPECT_EQ(stream.headers.at("connection"), "close");
   EXPECT_EQ(stream.events().back()["type"], "response.failed");
@@ -208,37 +207,40 @@ TEST_F(Responses, RefusesByName) {
       {R"({"tool_choice": {"type": "allowed_tools"}})", "tool_choice"},
       {R"({"text": {"format": {"type": "json_schema"}}})", "text.format"}};
   for (const auto& [fields, expected] : cases) {
-    const Response response = post(route, streamed(question(fields)));
+    const Response response = post(responses_route, with_stream(response_request(fields)));
     ASSERT_EQ(response.status, 400) << fields;
     EXPECT_THAT(response.json()["error"]["message"].get<std::string>(), HasSubstr(expected));
   }
 }
 
 TEST_F(Responses, CallsOnlyAToolThatIsAllowed) {
-  Json request = question(lamp_call);
+  Json request = response_request(namespaced_lamp_call);
   request["tools"].insert(request["tools"].begin(), Json{{"type", "custom"}, {"name", "patch"}});
   request["tool_choice"] = Json::parse(R"({"type": "allowed_tools", "mode": "required",
       "tools": [{"type": "function", "namespace": "mcp__home", "name": "lamp"}]})");
   const Json response = both_ways(request);
   EXPECT_EQ(response["output"][0]["name"], "lamp");
   EXPECT_EQ(response["usage"]["input_tokens"],
-            post("/v1/responses/input_tokens", question(lamp_call)).json()["input_tokens"]);
+            post("/v1/responses/input_tokens", response_request(namespaced_lamp_call))
+                .json()["input_tokens"]);
 }
 
 TEST_F(Responses, DropsWhatItCannotEnforceOnlyFromASchemaThatIsNotStrict) {
-  Json request = question(R"({"text": {"format": {"type": "json_schema", "name": "a",
+  Json request = response_request(R"({"text": {"format": {"type": "json_schema", "name": "a",
       "schema": {"type": "array", "contains": {"const": 1}, "unevaluatedItems": {"const": 2}}}}})");
-  EXPECT_EQ(post(route, request).status, 400);
+  EXPECT_EQ(post(responses_route, request).status, 400);
   request["text"]["format"]["strict"] = false;
-  EXPECT_EQ(post(route, request).status, 200);
+  EXPECT_EQ(post(responses_route, request).status, 200);
 }
 
 TEST_F(Responses, PrewarmsTheCacheWithoutAnswering) {
   const Json warmed =
-      post(route, question(R"({"prompt_cache_options": {"prewarm": true}})")).json();
+      post(responses_route, response_request(R"({"prompt_cache_options": {"prewarm": true}})"))
+          .json();
   EXPECT_EQ(warmed["status"], "completed");
   EXPECT_EQ(warmed["output"], Json::array());
-  EXPECT_EQ(post(route, question()).json()["usage"]["input_tokens_details"]["cached_tokens"],
+  EXPECT_EQ(post(responses_route, response_request())
+                .json()["usage"]["input_tokens_details"]["cached_tokens"],
             warmed["usage"]["input_tokens"].get<int>() - 1);
 }
 

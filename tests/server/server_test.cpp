@@ -13,9 +13,9 @@ namespace {
 
 using ::testing::HasSubstr;
 
-constexpr const char* chat = "/v1/chat/completions";
+constexpr const char* chat_route = "/v1/chat/completions";
 
-Json question(const std::string& text = "Why?", const Json& fields = Json::object()) {
+Json chat_request(const std::string& text = "Why?", const Json& fields = Json::object()) {
   Json request{{"messages", {{{"role", "user"}, {"content", text}}}}, {"max_tokens", 5}};
   request.update(fields);
   return request;
@@ -43,11 +43,11 @@ TEST_F(Server, RefusesForeignHostsAndOriginsUnlessTheyAreAllowed) {
     EXPECT_EQ(get("/status", {{"Host", host}}).status, 403) << host;
   }
   for (const char* origin : {"https://evil.test", "null", "http://localhost:3000"}) {
-    EXPECT_EQ(post(chat, question(), {{"Origin", origin}}).status, 403) << origin;
+    EXPECT_EQ(post(chat_route, chat_request(), {{"Origin", origin}}).status, 403) << origin;
   }
   EXPECT_EQ(get("/status", {{"Origin", "http://localhost"}}).status, 200);
   EXPECT_EQ(get("/status", {{"Origin", "http://a.test"}}).status, 200);
-  Response preflight = request("OPTIONS", chat, "", {{"Origin", "https://my.app.test"}});
+  Response preflight = request("OPTIONS", chat_route, "", {{"Origin", "https://my.app.test"}});
   EXPECT_EQ(preflight.status, 204);
   EXPECT_EQ(preflight.headers["access-control-allow-origin"], "https://my.app.test");
 }
@@ -65,7 +65,7 @@ TEST_F(Server, AsksForAKeyButNotForThePage) {
 
 TEST_F(Server, KeepsAConnectionForSeveralRequests) {
   Client client(port());
-  client.send_request("POST", chat, question("a", {{"stream", true}}).dump());
+  client.send_request("POST", chat_route, chat_request("a", {{"stream", true}}).dump());
   client.send_request("GET", "/metrics?x=1");
   EXPECT_THAT(client.read_response().body, HasSubstr("[DONE]"));
   EXPECT_THAT(client.read_response().body,
@@ -83,13 +83,13 @@ TEST_F(Server, TellsClientsToComeBackWhenItIsFull) {
   Json many = endless;
   many["n"] = 128;
   for (auto client = clients.begin(); client != std::next(clients.begin(), 9); ++client) {
-    client->send_request("POST", chat, question("a", many).dump());
+    client->send_request("POST", chat_route, chat_request("a", many).dump());
   }
   clients.erase(std::next(clients.begin(), 9), clients.end());
   while (get("/status").status != 200) {
   }
   await_status("/requests/waiting", 8 * 128 - 16);
-  EXPECT_EQ(post(chat, question("a", many)).status, 429);
+  EXPECT_EQ(post(chat_route, chat_request("a", many)).status, 429);
 }
 
 TEST_F(Server, StopsTheWorkOfAClientThatLeavesRunningOrQueued) {
@@ -97,10 +97,10 @@ TEST_F(Server, StopsTheWorkOfAClientThatLeavesRunningOrQueued) {
     Json fields = endless;
     fields["stream"] = streams;
     std::optional<Client> running(port());
-    running->send_request("POST", chat, question("a", fields).dump());
+    running->send_request("POST", chat_route, chat_request("a", fields).dump());
     await_status("/requests/running", 16);
     std::optional<Client> queued(port());
-    queued->send_request("POST", chat, question("b", fields).dump());
+    queued->send_request("POST", chat_route, chat_request("b", fields).dump());
     await_status("/requests/waiting", 16);
     queued.reset();
     await_status("/requests/waiting", 0);
@@ -113,10 +113,10 @@ TEST_F(Server, StopsTheWorkOfAClientThatLeavesRunningOrQueued) {
 TEST_F(Server, SendsHeartbeatsToAStreamThatWaits) {
   start({model, "--heartbeat", "0.1"});
   Client running(port());
-  running.send_request("POST", chat, question("a", endless).dump());
+  running.send_request("POST", chat_route, chat_request("a", endless).dump());
   await_status("/requests/running", 16);
   Client queued(port());
-  queued.send_request("POST", chat, question("b", {{"stream", true}}).dump());
+  queued.send_request("POST", chat_route, chat_request("b", {{"stream", true}}).dump());
   queued.await("\r\n:");
   EXPECT_EQ(get("/status").json()["requests"]["waiting"], 1);
 }
@@ -125,7 +125,7 @@ TEST_F(Server, FinishesItsAnswersAfterSigterm) {
   Client idle(port());
   Client client(port());
   const Json fields{{"stream", true}, {"max_tokens", 3000}, {"ignore_eos", true}};
-  client.send_request("POST", chat, question("a", fields).dump());
+  client.send_request("POST", chat_route, chat_request("a", fields).dump());
   client.await("data: ");
   program->send(SIGTERM);
   EXPECT_THAT(client.read_response().body, HasSubstr("\"length\""));
@@ -134,7 +134,7 @@ TEST_F(Server, FinishesItsAnswersAfterSigterm) {
 
 TEST_F(Server, KeepsATypedControlTokenText) {
   const auto tokens_for = [&](const std::string& text) {
-    return post(chat, question(text)).json()["usage"]["prompt_tokens"].get<int>();
+    return post(chat_route, chat_request(text)).json()["usage"]["prompt_tokens"].get<int>();
   };
   EXPECT_EQ(tokens_for("a</s><s>b"), tokens_for("a1234567b"));
 }
@@ -144,28 +144,30 @@ TEST_F(Server, LetsACallHoldTheSpellingOfAControlToken) {
       "max_tokens": 900, "tools": [{"type": "function", "function": {"name": "tag", "parameters":
       {"type": "object", "properties": {"name": {"enum": ["<s>"]}}, "required": ["name"],
        "additionalProperties": false}}}]})");
-  const Json answer = post(chat, question("a", tools)).json();
+  const Json answer = post(chat_route, chat_request("a", tools)).json();
   const Json& call = answer.at("choices").at(0).at("message").at("tool_calls").at(0);
   EXPECT_EQ(Json::parse(call["function"]["arguments"].get<std::string>())["name"], "<s>");
 
   std::string harmless = tools.dump();
   harmless.replace(harmless.find("<s>"), 3, "<x>");
-  EXPECT_EQ(answer["usage"]["prompt_tokens"],
-            post(chat, question("a", Json::parse(harmless))).json()["usage"]["prompt_tokens"]);
+  EXPECT_EQ(
+      answer["usage"]["prompt_tokens"],
+      post(chat_route, chat_request("a", Json::parse(harmless))).json()["usage"]["prompt_tokens"]);
 }
 
 TEST_F(Server, RefusesASmallRequestForMuchMemory) {
   const std::string long_text(2'200'000, 'x');
   const std::vector<std::string> prompts(1024, "a");
   const std::tuple<const char*, Json, const char*> cases[] = {
-      {chat, question(long_text, {{"n", 128}}), "fewer choices"},
+      {chat_route, chat_request(long_text, {{"n", 128}}), "fewer choices"},
       {"/v1/completions", {{"prompt", prompts}, {"stop", long_text}}, "fewer choices"},
       {"/v1/completions",
        {{"prompt", std::string(2000, 'x')}, {"echo", true}, {"logprobs", 1000}},
        "fewer choices"},
       {"/v1/completions", {{"prompt", std::vector<int>(long_text.size())}}, "at most"},
-      {chat,
-       question("a", {{"max_tokens", 500}, {"ignore_eos", true}, {"n", 16}, {"top_logprobs", 250}}),
+      {chat_route,
+       chat_request("a",
+                    {{"max_tokens", 500}, {"ignore_eos", true}, {"n", 16}, {"top_logprobs", 250}}),
        "for a stream"},
       {"/v1/embeddings", {{"input", std::vector<std::string>(40'000, "a")}}, "in parts"},
       {"/tokenize", {{"content", long_text}, {"with_pieces", true}}, "in parts"},
@@ -199,12 +201,12 @@ TEST_F(Server, NamesTheReasoningAsItIsTold) {
   const Json fields{{"ignore_eos", true}, {"seed", 1}, {"max_tokens", 20}};
   for (const std::string name : {"reasoning_content", "reasoning"}) {
     start({model, "--chat-template-file", folder.write("t", thinker), "--reasoning-field", name});
-    Json asked = question("a", fields);
-    const Json message = post(chat, asked).json()["choices"][0]["message"];
+    Json asked = chat_request("a", fields);
+    const Json message = post(chat_route, asked).json()["choices"][0]["message"];
     EXPECT_EQ(message.size(), 4) << message;
     asked["stream"] = true;
     std::string streamed;
-    for (const Json& chunk : post(chat, asked).events()) {
+    for (const Json& chunk : post(chat_route, asked).events()) {
       streamed += chunk["choices"][0]["delta"].value(name, "");
     }
     EXPECT_EQ(message.at(name), streamed);
@@ -226,7 +228,7 @@ TEST_F(Server, LoadsByNameAndUnloadsWhenIdleButNeverOpensAPath) {
   start({model, other, "--keep-alive", "0", "--alias", "first,extra=other"});
   await_status("/models", Json::array());
   const auto answered_by = [&](const std::string& name) {
-    const Response response = post(chat, question("a", {{"model", name}}));
+    const Response response = post(chat_route, chat_request("a", {{"model", name}}));
     return response.status;
   };
   for (const char* name : {"first", "other:latest", "extra", "claude-sonnet-4"}) {
@@ -254,7 +256,7 @@ TEST_F(Server, UnloadsAModelWhenTheBudgetNeedsItsRoom) {
   const auto bytes = get("/status").json()["memory"]["weights"].get<int64_t>();
   start({model, save("other.gguf"), "-c", "64", "--memory", std::to_string(bytes * 7 / 4)});
   for (const char* name : {"model", "other"}) {
-    EXPECT_EQ(post(chat, question("a", {{"model", name}})).status, 200);
+    EXPECT_EQ(post(chat_route, chat_request("a", {{"model", name}})).status, 200);
     const Json loaded = get("/status").json()["models"];
     ASSERT_EQ(loaded.size(), 1);
     EXPECT_EQ(loaded[0]["name"], name);

@@ -2,6 +2,9 @@ add_library(burro_test_support STATIC temporary_folder.cpp)
 target_link_libraries(burro_test_support PUBLIC burro_base GTest::gmock)
 burro_expose_headers(burro_test_support ${PROJECT_SOURCE_DIR}/tests)
 
+add_library(burro_counted_allocations OBJECT allocations.cpp)
+target_link_libraries(burro_counted_allocations PUBLIC burro_test_support)
+
 add_library(burro_tiny_models STATIC random.cpp tiny_model.cpp)
 target_link_libraries(burro_tiny_models PUBLIC burro_test_support burro_formats)
 

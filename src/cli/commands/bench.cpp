@@ -55,7 +55,7 @@ std::string json_phase(std::string_view phase, const std::optional<Rate>& rate) 
   return text;
 }
 
-std::string as_json(const Report& report) {
+std::string report_json(const Report& report) {
   std::string ceilings =
       report.ceilings ? R"(, "ceilings": )" + ceilings_json(*report.ceilings) : "";
   if (report.device_bandwidth) {
@@ -73,7 +73,7 @@ std::string describe_cost(const Rate& rate) {
   return fmt::format("{:.3g} CPU-seconds{}", rate.cpu_seconds, energy);
 }
 
-std::string as_text(const Report& report, int64_t runs) {
+std::string report_text(const Report& report, int64_t runs) {
   std::string rates;
   std::string profiles;
   for (const auto& [phase, rate] :
@@ -125,7 +125,7 @@ void bench_command(Options& options) {
   if (settings.profile) {
     report.ceilings = measure_ceilings(report.threads, model_options.resources.memory_bytes);
   }
-  print(json ? as_json(report) : as_text(report, settings.runs));
+  print(json ? report_json(report) : report_text(report, settings.runs));
 }
 
 }  // namespace burro::cli

@@ -15,8 +15,8 @@ namespace {
 constexpr size_t classes_of_an_image = 5;
 
 // The likeliest first.
-std::string as_json(const std::vector<std::string>& labels, std::span<const float> shares,
-                    size_t most) {
+std::string labels_json(const std::vector<std::string>& labels, std::span<const float> shares,
+                        size_t most) {
   std::vector<size_t> order(labels.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return shares[index]; });
@@ -37,7 +37,7 @@ void classify_images(const LinesJob& job, const std::vector<std::string>& files,
   ImageClassifier classifier(open_network_files(job.name()), job.model_options().resources);
   for (const std::string& file : files) {
     const std::vector<float> shares = classifier.classify(file);
-    print(as_json(classifier.labels(), shares, most));
+    print(labels_json(classifier.labels(), shares, most));
   }
 }
 
@@ -61,7 +61,7 @@ void classify_command(Options& options) {
   }
   Model& model = job.model();
   classify(model, job.read_lines(), [&](std::span<const float> shares) {
-    print(as_json(model.description().labels, shares, most.value_or(SIZE_MAX)));
+    print(labels_json(model.description().labels, shares, most.value_or(SIZE_MAX)));
   });
 }
 

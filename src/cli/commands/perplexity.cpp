@@ -30,7 +30,7 @@ void check_same_tokens(Model& model, Model& reference, std::string_view text) {
   }
 }
 
-std::string as_json(const PerplexityResult& result) {
+std::string result_json(const PerplexityResult& result) {
   return fmt::format(R"({{"perplexity": {}, "kl": {}, "top1": {}, "standard_error": {}, )"
                      R"("reference_perplexity": {}, "windows": {}, "scored_tokens": {}}})"
                      "\n",
@@ -40,7 +40,7 @@ std::string as_json(const PerplexityResult& result) {
                      result.scored_tokens);
 }
 
-std::string as_text(const PerplexityResult& result) {
+std::string result_text(const PerplexityResult& result) {
   std::string text =
       fmt::format("perplexity       {:.4f} +/- {:.4f} ({} tokens in {} windows)\n",
                   result.perplexity, result.standard_error, result.scored_tokens, result.windows);
@@ -88,7 +88,7 @@ void perplexity_command(Options& options) {
   }
   const PerplexityResult result =
       measure_perplexity(engine, reference ? &reference->engine() : nullptr, tokens, settings);
-  print(json ? as_json(result) : as_text(result));
+  print(json ? result_json(result) : result_text(result));
 }
 
 }  // namespace burro::cli

@@ -8,7 +8,7 @@
 namespace burro::generic {
 namespace {
 
-constexpr int64_t chunk = 512;
+constexpr int64_t reduction_chunk = 512;
 
 // Shorter stretches than this are not worth a vector loop.
 constexpr int64_t short_stretch = 16;
@@ -50,11 +50,11 @@ class Reduction {
 
   void run_along(int64_t first, int64_t count) const {
     for (int64_t index = first; index < first + count; ++index) {
-      Chunk totals = start(std::clamp<int64_t>(depth_, 1, chunk));
-      for (int64_t done = 0; done < depth_; done += chunk) {
-        include(index, done, std::min(chunk, depth_ - done), totals);
+      Chunk totals = start(std::clamp<int64_t>(depth_, 1, reduction_chunk));
+      for (int64_t done = 0; done < depth_; done += reduction_chunk) {
+        include(index, done, std::min(reduction_chunk, depth_ - done), totals);
       }
-      for (int64_t left = std::min(depth_, chunk); left > 1; left -= left / 2) {
+      for (int64_t left = std::min(depth_, reduction_chunk); left > 1; left -= left / 2) {
         combine(op_.function, totals.data(), &totals[left - left / 2], left / 2, totals.data());
       }
       finish(index, 1, totals);
@@ -70,7 +70,7 @@ class Reduction {
   }
 
  private:
-  using Chunk = std::array<Wide, chunk>;
+  using Chunk = std::array<Wide, reduction_chunk>;
 
   struct Source {
     Elements inner;
@@ -134,8 +134,9 @@ Tasks reduction_tasks(const Reduce& op, const std::vector<Bound>& operands, cons
       return in_ranges(results, depth,
                        [=](int64_t first, int64_t count) { reduction.run_along(first, count); });
     }
-    return {divide_rounding_up(results, chunk), [=](int64_t task, int /*thread*/) {
-              reduction.run_across(task * chunk, std::min(chunk, results - task * chunk));
+    return {divide_rounding_up(results, reduction_chunk), [=](int64_t task, int /*thread*/) {
+              reduction.run_across(task * reduction_chunk,
+                                   std::min(reduction_chunk, results - task * reduction_chunk));
             }};
   });
 }

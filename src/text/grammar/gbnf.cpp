@@ -59,9 +59,9 @@ std::vector<const Expression*> find_left_recursion(const Grammar& root) {
   return {};
 }
 
-class Parser {
+class GbnfParser {
  public:
-  explicit Parser(std::string_view text) : scanner_(text) {}
+  explicit GbnfParser(std::string_view text) : scanner_(text) {}
 
   int64_t line() const { return scanner_.line(); }
 
@@ -257,7 +257,7 @@ Grammar parse_gbnf(std::string_view text, std::string_view origin) {
     fail("{} is larger than the limit of {} bytes", origin, grammar::max_gbnf_bytes);
   }
   const std::string decoded = decode_text(std::string(text));
-  grammar::Parser parser(decoded);
+  grammar::GbnfParser parser(decoded);
   try {
     return parser.parse();
   } catch (const Error& error) {

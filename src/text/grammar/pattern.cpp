@@ -13,26 +13,24 @@ namespace {
 constexpr size_t max_pattern_bytes = 16'384;
 constexpr int max_lookaheads = 16;
 
+enum class Form { plain, start, end, ahead, not_ahead, sequence, choice };
+
 // A part of a pattern. It is plain unless it holds an anchor or a lookahead.
 struct Piece {
-  enum class Kind { plain, start, end, ahead, not_ahead, sequence, choice };
-
-  Kind kind;
+  Form form;
   Grammar text = sequence({});  // what it consumes, whatever it asserts
   std::vector<Piece> parts;
 };
 
-using Kind = Piece::Kind;
-
-Piece joined(Kind kind, std::vector<Piece> parts) {
+Piece joined(Form form, std::vector<Piece> parts) {
   std::vector<Grammar> texts;
   bool is_plain = true;
   for (const Piece& part : parts) {
     texts.push_back(part.text);
-    is_plain = is_plain && part.kind == Kind::plain;
+    is_plain = is_plain && part.form == Form::plain;
   }
-  const Grammar text = kind == Kind::sequence ? sequence(texts) : choice(texts);
-  return is_plain ? Piece{Kind::plain, text} : Piece{kind, text, std::move(parts)};
+  const Grammar text = form == Form::sequence ? sequence(texts) : choice(texts);
+  return is_plain ? Piece{Form::plain, text} : Piece{form, text, std::move(parts)};
 }
 
 enum class Position { start, later, unknown };
@@ -41,27 +39,27 @@ Position position_after(const Piece& piece, Position before) {
   if (before == Position::later || !piece.text->is_nullable) {
     return Position::later;
   }
-  const bool only_asserts = piece.kind >= Kind::start && piece.kind <= Kind::not_ahead;
+  const bool only_asserts = piece.form >= Form::start && piece.form <= Form::not_ahead;
   return only_asserts ? before : Position::unknown;
 }
 
 // The piece and then `rest`, which runs to the end of the text, so that assertions can look at it.
 Grammar followed_by(const Piece& piece, Position position, Grammar rest) {
-  switch (piece.kind) {
-    case Kind::plain:
+  switch (piece.form) {
+    case Form::plain:
       return sequence({piece.text, rest});
-    case Kind::start:
+    case Form::start:
       if (position == Position::unknown) {
         fail("^ after something optional is not supported");
       }
       return position == Position::start ? rest : nothing();
-    case Kind::end:
+    case Form::end:
       return rest->is_nullable ? sequence({}) : nothing();
-    case Kind::ahead:
+    case Form::ahead:
       return intersection(rest, followed_by(piece.parts[0], position, any_text()));
-    case Kind::not_ahead:
+    case Form::not_ahead:
       return difference(rest, followed_by(piece.parts[0], position, any_text()));
-    case Kind::sequence: {
+    case Form::sequence: {
       std::vector<Position> positions{position};
       for (const Piece& part : piece.parts) {
         positions.push_back(position_after(part, positions.back()));
@@ -71,7 +69,7 @@ Grammar followed_by(const Piece& piece, Position position, Grammar rest) {
       }
       return rest;
     }
-    case Kind::choice:
+    case Form::choice:
       break;
   }
   std::vector<Grammar> options;
@@ -99,9 +97,9 @@ CharacterSet shorthand(char32_t letter, bool is_generous) {
 }
 
 // Under an odd number of negations it must be generous, to match less in the end.
-class Parser {
+class PatternParser {
  public:
-  explicit Parser(std::string_view pattern) : scanner_(pattern) {}
+  explicit PatternParser(std::string_view pattern) : scanner_(pattern) {}
 
   Piece parse() {
     Piece whole = parse_choice(0, false);
@@ -122,9 +120,9 @@ class Parser {
       while (!scanner_.at_end() && !scanner_.at_any_of("|)")) {
         parts.push_back(with_repetition(parse_element(depth, is_generous)));
       }
-      options.push_back(joined(Kind::sequence, std::move(parts)));
+      options.push_back(joined(Form::sequence, std::move(parts)));
     } while (scanner_.skip("|"));
-    return joined(Kind::choice, std::move(options));
+    return joined(Form::choice, std::move(options));
   }
 
   Piece with_repetition(Piece piece) {
@@ -133,13 +131,13 @@ class Parser {
       return piece;
     }
     scanner_.skip("?");  // laziness changes which match is found, but not whether
-    if (piece.kind == Kind::plain) {
-      return {Kind::plain, repeat(piece.text, count->min, count->max)};
+    if (piece.form == Form::plain) {
+      return {Form::plain, repeat(piece.text, count->min, count->max)};
     }
     if (count->min != 0 || count->max != 1) {
       fail("an anchor or a lookahead inside a repetition is not supported");
     }
-    return joined(Kind::choice, {std::move(piece), {Kind::plain}});
+    return joined(Form::choice, {std::move(piece), {Form::plain}});
   }
 
   Piece parse_element(int depth, bool is_generous) {
@@ -149,19 +147,19 @@ class Parser {
       return group;
     }
     if (scanner_.skip("^") || scanner_.skip("\\A")) {
-      return {Kind::start};
+      return {Form::start};
     }
     if (scanner_.skip("\\Z") || scanner_.skip("\\z")) {
-      return {Kind::end};
+      return {Form::end};
     }
     if (scanner_.skip("$")) {
-      const Piece last_break{Kind::plain, optional(literal("\n"))};
-      return is_generous ? joined(Kind::sequence, {last_break, {Kind::end}}) : Piece{Kind::end};
+      const Piece last_break{Form::plain, optional(literal("\n"))};
+      return is_generous ? joined(Form::sequence, {last_break, {Form::end}}) : Piece{Form::end};
     }
     if (scanner_.at_any_of("*+?")) {
       fail("there is nothing to repeat before {}", scanner_.next_in_words());
     }
-    return {Kind::plain, one_of(parse_characters(is_generous) & CharacterSet::unicode())};
+    return {Form::plain, one_of(parse_characters(is_generous) & CharacterSet::unicode())};
   }
 
   Piece parse_group(int depth, bool is_generous) {
@@ -170,7 +168,7 @@ class Parser {
       if (++lookaheads_ > max_lookaheads) {
         fail("it has more than {} lookaheads", max_lookaheads);
       }
-      return {.kind = is_negative ? Kind::not_ahead : Kind::ahead,
+      return {.form = is_negative ? Form::not_ahead : Form::ahead,
               .parts = {parse_choice(depth, is_generous != is_negative)}};
     }
     if (scanner_.skip("?<=") || scanner_.skip("?<!")) {
@@ -262,7 +260,7 @@ Grammar parse_pattern(std::string_view pattern) {
   if (pattern.size() > max_pattern_bytes) {
     fail("it is longer than {} bytes", max_pattern_bytes);
   }
-  const Piece whole = Parser(pattern).parse();
+  const Piece whole = PatternParser(pattern).parse();
   const Grammar skipped = sequence({one_of(CharacterSet::unicode()), any_text()});
   return choice({followed_by(whole, Position::start, any_text()),
                  sequence({skipped, followed_by(whole, Position::later, any_text())})});

@@ -14,7 +14,7 @@ constexpr std::string_view probe_tools = R"([{"type": "function", "function": {
     "properties": {"key": {"type": "string", "description": "A key."}}, "required": ["key"]}}}])";
 constexpr std::string_view system = R"({"role": "system", "content": "probe_system"})";
 constexpr std::string_view question = R"({"role": "user", "content": "Why?"})";
-constexpr std::string_view result = R"({"role": "tool", "tool_call_id": "probe0000",
+constexpr std::string_view result_message = R"({"role": "tool", "tool_call_id": "probe0000",
     "name": "probe_tool", "content": "probe_result"})";
 constexpr std::string_view object_arguments = R"({"key":"probe_value"})";
 constexpr std::string_view text_arguments = R"("{\"key\":\"probe_value\"}")";
@@ -119,11 +119,11 @@ TemplateTraits examine(const ChatTemplate& chat_template) {
   const std::string two = render(turn_with(one + ", " + one));
   native.shows_several_calls = two.find("probe_value") != two.rfind("probe_value");
   const std::string turn = native.shows_calls() ? turn_with(one) : turn_with("", "A call.");
-  native.shows_results = holds(render(fmt::format("{}, {}", turn, result)), "probe_result");
+  native.shows_results = holds(render(fmt::format("{}, {}", turn, result_message)), "probe_result");
   if (native.shows_system && native.shows_results) {
     // Mistral Nemo's template writes it only into a last message of the user's.
     native.shows_system =
-        holds(render(fmt::format("{}, {}, {}", system, turn, result)), "probe_system");
+        holds(render(fmt::format("{}, {}, {}", system, turn, result_message)), "probe_system");
   }
   return native;
 }

@@ -71,6 +71,9 @@ std::optional<ChatTemplate> load_chat_template(
     const Checkpoint& checkpoint,
     const std::optional<std::filesystem::path>& override_file = std::nullopt);
 
+// The GGUF key that lists the templates other than the default one.
+constexpr const char* template_names_key = "tokenizer.chat_templates";
+
 // Sets the GGUF keys tokenizer.chat_template* to the templates of `checkpoint`, if it has any.
 void write_chat_template_keys(const Checkpoint& checkpoint, Metadata& header);
 

@@ -19,7 +19,6 @@ constexpr const char* tools_name = "tool_use";
 
 constexpr std::string_view default_key = "tokenizer.chat_template";
 constexpr std::string_view named_key_prefix = "tokenizer.chat_template.";
-constexpr std::string_view names_key = "tokenizer.chat_templates";
 
 TemplateSource read_template(const fs::path& path) {
   return {read_text(path), path.string()};
@@ -144,7 +143,7 @@ void write_chat_template_keys(const Checkpoint& checkpoint, Metadata& header) {
     }
   }
   if (!names.empty()) {
-    header.set(std::string(names_key), names);
+    header.set(template_names_key, names);
   }
 }
 

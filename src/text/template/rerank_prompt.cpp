@@ -14,7 +14,6 @@ constexpr std::string_view query_mark = "{query}";
 constexpr std::string_view document_mark = "{document}";
 
 constexpr const char* pattern_key = "tokenizer.chat_template.rerank";
-constexpr const char* names_key = "tokenizer.chat_templates";
 
 // What Qwen3-Reranker was trained on. Its first folders do not hold it.
 constexpr std::string_view qwens_pattern =
@@ -93,9 +92,9 @@ std::string_view RerankPrompt::ending() const {
 void RerankPrompt::write_to(Metadata& header) const {
   using Names = std::vector<std::string>;
   if (header.lookup(pattern_key) == nullptr) {
-    Names names = header.find<Names>(names_key).value_or(Names());
+    Names names = header.find<Names>(template_names_key).value_or(Names());
     names.emplace_back("rerank");
-    header.set(names_key, names);
+    header.set(template_names_key, names);
   }
   header.set(pattern_key, pattern_);
 }

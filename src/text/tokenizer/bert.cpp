@@ -21,12 +21,12 @@ constexpr auto ideographs = std::to_array<std::pair<char32_t, char32_t>>({{0x340
                                                                           {0x2B920, 0x2CEAF},
                                                                           {0x2F800, 0x2FA1F}});
 
-utf8proc_category_t category_of(char32_t code) {
+utf8proc_category_t category_for_bert(char32_t code) {
   return utf8proc_category(static_cast<utf8proc_int32_t>(stand_in_for_bert(code)));
 }
 
 bool is_control(char32_t code) {
-  const utf8proc_category_t category = category_of(code);
+  const utf8proc_category_t category = category_for_bert(code);
   const bool is_layout = code == '\t' || code == '\n' || code == '\r';
   return (category == UTF8PROC_CATEGORY_CC && !is_layout) || category == UTF8PROC_CATEGORY_CF ||
          category == UTF8PROC_CATEGORY_CO;
@@ -39,7 +39,7 @@ bool is_ideograph(char32_t code) {
 
 // ASCII's symbols, such as "$" and "+", count too.
 bool is_punctuation(char32_t code) {
-  const utf8proc_category_t category = category_of(code);
+  const utf8proc_category_t category = category_for_bert(code);
   const utf8proc_category_t last = code <= '~' ? UTF8PROC_CATEGORY_SO : UTF8PROC_CATEGORY_PO;
   return category >= UTF8PROC_CATEGORY_PC && category <= last;
 }
@@ -71,7 +71,7 @@ std::string with_ideographs_apart(std::string_view text) {
 std::string without_accents(std::string_view text) {
   std::string output;
   for_each_character(text, [&](char32_t code, std::string_view bytes) {
-    if (category_of(code) != UTF8PROC_CATEGORY_MN) {
+    if (category_for_bert(code) != UTF8PROC_CATEGORY_MN) {
       output += bytes;
     }
   });

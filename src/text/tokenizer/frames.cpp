@@ -17,7 +17,7 @@ std::vector<Token> tokens_between(Frame::const_iterator first, Frame::const_iter
   return tokens;
 }
 
-void append(Frame& frame, std::initializer_list<std::optional<Token>> tokens, int32_t type) {
+void append_marks(Frame& frame, std::initializer_list<std::optional<Token>> tokens, int32_t type) {
   for (const std::optional<Token> token : tokens) {
     if (token) {
       frame.push_back({*token, type});
@@ -37,9 +37,9 @@ std::vector<Token> Frames::trailing() const {
 
 Frames UsualFrame::frames() const {
   Frame single;
-  append(single, {opening, FramePart::first_text, closing}, 0);
+  append_marks(single, {opening, FramePart::first_text, closing}, 0);
   Frame pair = single;
-  append(pair, {separator, FramePart::second_text, closing}, second_type);
+  append_marks(pair, {separator, FramePart::second_text, closing}, second_type);
   return {single, pair};
 }
 

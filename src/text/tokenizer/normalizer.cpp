@@ -120,11 +120,11 @@ std::string apply_step(BertNormalizer step, std::string_view text) {
 }
 
 template <class Step>
-std::function<std::string(std::string_view)> prepare(const Step& step) {
+std::function<std::string(std::string_view)> as_function(const Step& step) {
   return [step](std::string_view text) { return apply_step(step, text); };
 }
 
-std::function<std::string(std::string_view)> prepare(const Replace& step) {
+std::function<std::string(std::string_view)> as_function(const Replace& step) {
   if (step.content.size() > max_growth) {
     fail("the normalizer Replace writes more than the limit of {} bytes", max_growth);
   }
@@ -137,7 +137,7 @@ std::function<std::string(std::string_view)> prepare(const Replace& step) {
   };
 }
 
-std::function<std::string(std::string_view)> prepare(const MapCharacters& step) {
+std::function<std::string(std::string_view)> as_function(const MapCharacters& step) {
   return [map = CharacterMap(step.precompiled)](std::string_view text) { return map.apply(text); };
 }
 
@@ -145,7 +145,7 @@ std::function<std::string(std::string_view)> prepare(const MapCharacters& step) 
 
 Normalizer::Normalizer(std::span<const NormalizerStep> steps) {
   for (const NormalizerStep& step : steps) {
-    steps_.push_back(std::visit([](const auto& kind) { return prepare(kind); }, step));
+    steps_.push_back(std::visit([](const auto& kind) { return as_function(kind); }, step));
   }
 }
 

@@ -11,8 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view down_suffix = ".lora_a";
-constexpr std::string_view up_suffix = ".lora_b";
+constexpr std::string_view gguf_down_suffix = ".lora_a";
+constexpr std::string_view gguf_up_suffix = ".lora_b";
 
 void check_gguf_header(const GgufModel& model, const Metadata& settings) {
   if (settings.find<std::string>("adapter.type") != "lora") {
@@ -34,15 +34,15 @@ Adapter read_gguf_adapter(const GgufModel& model, const Checkpoint& file) {
   Adapter adapter;
   for (const auto& [name, weight] : file.tensors) {
     const std::string target = name.substr(0, name.rfind('.'));
-    const auto down = file.tensors.find(target + std::string(down_suffix));
-    const auto up = file.tensors.find(target + std::string(up_suffix));
+    const auto down = file.tensors.find(target + std::string(gguf_down_suffix));
+    const auto up = file.tensors.find(target + std::string(gguf_up_suffix));
     if (down == file.tensors.end() || up == file.tensors.end()) {
       fail("tensor {} is not one of a pair", name);
     }
     if (!model.contents().tensors.contains(target)) {
       fail("it is for another model: this one has no tensor {}", target);
     }
-    if (name.ends_with(up_suffix)) {
+    if (name.ends_with(gguf_up_suffix)) {
       const Weight& matrix = model.tensor(target);
       check_shapes({down->second, weight}, matrix.rows(), matrix.columns(), target);
       const auto factor = static_cast<float>(alpha == 0 ? 1 : alpha / weight.columns());

@@ -1,4 +1,4 @@
-burro_test(cpu burro_cpu burro_models burro_mixer_graphs)
+burro_test(cpu burro_cpu burro_models burro_mixer_graphs burro_counted_allocations)
 
 foreach(name IN LISTS instruction_sets)
   if(CMAKE_NM AND NOT name STREQUAL portable)

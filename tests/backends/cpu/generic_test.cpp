@@ -4,12 +4,12 @@
 
 #include <cmath>
 
-#include "allocations.hpp"
 #include "backends/cpu/cpu_backend.hpp"
 #include "graph/generic/layers.hpp"
 #include "graph/generic/network.hpp"
 #include "graph/passes/fuse_tensors.hpp"
 #include "kernels/kernel_test.hpp"
+#include "support/allocations.hpp"
 #include "support/errors.hpp"
 #include "support/random.hpp"
 

@@ -1,47 +1,25 @@
 #include <gmock/gmock.h>
 
 #include <array>
-#include <cstdlib>
 #include <cstring>
 #include <random>
 
-#include "allocations.hpp"
 #include "backends/cpu/cpu_backend.hpp"
 #include "graph/builder.hpp"
 #include "graph/passes/quantize.hpp"
 #include "graph/reference.hpp"
 #include "models/description.hpp"
+#include "support/allocations.hpp"
 #include "support/errors.hpp"
 #include "support/mixer_graphs.hpp"
 #include "support/rows.hpp"
 #include "support/tiny_model.hpp"
 #include "tensor/views.hpp"
 
-using burro::testing::allocations;
-
-void* operator new(size_t bytes) {
-  ++allocations;
-  if (void* memory = std::malloc(bytes)) {
-    return memory;
-  }
-  throw std::bad_alloc();
-}
-
-void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return std::malloc(bytes);
-}
-
-[[gnu::noinline]] void operator delete(void* memory) noexcept {
-  std::free(memory);
-}
-
-[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept {
-  std::free(memory);
-}
-
 namespace burro {
 namespace {
 
+using testing::allocations;
 using testing::fails_with;
 using testing::FloatRows;
 using testing::random_tokens;

@@ -23,7 +23,7 @@ using testing::random_weight;
 using testing::same_bits;
 using testing::worst_error;
 
-constexpr int64_t vocabulary = testing::TinyShape().vocabulary;
+constexpr int64_t vocabulary_size = testing::TinyShape().vocabulary;
 
 class SparseTest : public KernelTest {
  protected:
@@ -52,7 +52,7 @@ class SparseTest : public KernelTest {
     }
   }
 
-  std::vector<Token> tokens = random_tokens("text", 20, vocabulary);
+  std::vector<Token> tokens = random_tokens("text", 20, vocabulary_size);
 };
 
 // A row of a table, of which `bias` lets more or less pass a ReLU, times a matrix.
@@ -60,7 +60,7 @@ Graph relu_graph(ElementType type, int64_t rows, int64_t columns, float bias) {
   GraphBuilder builder;
   const Weight biases = Weight::from_floats("bias", {columns}, std::vector<float>(columns, bias));
   const ValueId inputs = builder.gather(
-      builder.constant(random_weight("table", {vocabulary, columns})), builder.tokens());
+      builder.constant(random_weight("table", {vocabulary_size, columns})), builder.tokens());
   const ValueId active =
       builder.activate(builder.add(inputs, builder.constant(biases)), Activation::relu);
   const Weight matrix = converted(random_weight("matrix", {rows, columns}), type);

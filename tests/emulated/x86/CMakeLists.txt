@@ -6,7 +6,7 @@ endif()
 
 add_executable(emulated_x86_test EXCLUDE_FROM_ALL processor_features.cpp $<TARGET_OBJECTS:cpu_test>)
 target_link_libraries(emulated_x86_test PRIVATE burro_cpu burro_models burro_mixer_graphs
-                                                GTest::gmock_main)
+                                                burro_counted_allocations GTest::gmock_main)
 
 foreach(name avxvnni avx512)
   set(target burro_emulated_${name})

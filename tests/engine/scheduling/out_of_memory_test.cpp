@@ -1,53 +1,24 @@
 // Each allocation of a scheduler's steps fails in its turn.
 
-#include <cstdlib>
-#include <new>
-
+#include "support/allocations.hpp"
 #include "support/fake_plan.hpp"
 #include "support/requests.hpp"
-
-namespace {
-
-// The allocation that brings it to 0 fails.
-thread_local int64_t allocations_left = 0;
-
-}  // namespace
-
-void* operator new(size_t bytes) {
-  const bool fails = allocations_left > 0 && --allocations_left == 0;
-  if (void* memory = fails ? nullptr : std::malloc(bytes)) {
-    return memory;
-  }
-  throw std::bad_alloc();
-}
-
-void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return std::malloc(bytes);
-}
-
-[[gnu::noinline]] void operator delete(void* memory) noexcept {
-  std::free(memory);
-}
-
-[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept {
-  std::free(memory);
-}
 
 namespace burro {
 namespace {
 
 namespace vocabulary = testing::byte_vocabulary;
 
-constexpr Token first_letter = vocabulary::token_for('a');
+constexpr Token letter_a = vocabulary::token_for('a');
 
-std::vector<float> logits_after(const std::vector<Token>& history) {
+std::vector<float> letter_logits(const std::vector<Token>& history) {
   std::vector<float> logits(vocabulary::size);
-  logits[first_letter + std::reduce(history.begin(), history.end()) % 7] = 1;
+  logits[letter_a + std::reduce(history.begin(), history.end()) % 7] = 1;
   return logits;
 }
 
 Request request_of(size_t length) {
-  return {.prompt = std::vector<Token>(length, first_letter),
+  return {.prompt = std::vector<Token>(length, letter_a),
           .settings = {.sampling = {.temperature = 0}, .max_tokens = 3}};
 }
 
@@ -57,15 +28,15 @@ struct Trial {
 };
 
 Trial fail_allocation(int64_t number, testing::FakeLayers layers, const Tokenizer& tokenizer) {
-  testing::FakePlan plan(logits_after, 256, 8, layers);
+  testing::FakePlan plan(letter_logits, 256, 8, layers);
   plan.batch_sizes.reserve(100);
   Engine engine(plan, {vocabulary::size, 256, 256});
   Scheduler scheduler(engine, tokenizer, {.looks_up = false});
   const std::array recorders{testing::submit(scheduler, request_of(page_tokens + 2)),
                              testing::submit(scheduler, request_of(2))};
-  allocations_left = number;
+  testing::allocations_left = number;
   scheduler.finish_all();
-  const bool has_failed = std::exchange(allocations_left, 0) == 0;
+  const bool has_failed = std::exchange(testing::allocations_left, 0) == 0;
   for (const auto& recorder : recorders) {
     EXPECT_EQ(recorder->finishes, 1);
     EXPECT_TRUE(recorder->result.failure || recorder->tokens.size() == 3);

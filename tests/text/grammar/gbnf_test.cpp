@@ -10,7 +10,7 @@ Grammar gbnf(std::string_view text) {
   return parse_gbnf(text, "g.gbnf");
 }
 
-void expect_refusal(const std::string& text, std::string_view message) {
+void expect_gbnf_refusal(const std::string& text, std::string_view message) {
   EXPECT_THAT([&] { gbnf(text); }, fails_with("g.gbnf: line ", message)) << text.substr(0, 80);
 }
 
@@ -44,26 +44,28 @@ TEST(Gbnf, FollowsDeepAndAmbiguousNesting) {
 }
 
 TEST(Gbnf, NamesTheLineAndTheMistake) {
-  expect_refusal("", "no rule 'root'");
-  expect_refusal("root ::= \"a\"\n  item\n", "2: the rule 'item' is not defined");
-  expect_refusal("root ::= \"a\"\nroot ::= \"b\"", "2: the rule 'root' is defined twice");
-  expect_refusal("root = \"a\"", "expected '::='");
-  expect_refusal("root ::= \"a\nb ::= \"c\"", "1: a quote or bracket is not closed");
-  expect_refusal("root ::= (\"a\"", "expected ')'");
-  expect_refusal(R"(root ::= [\d])", "unknown escape");
-  expect_refusal("root ::= [z-a]", "backwards");
-  expect_refusal("root ::= \"a\"{3,2}", "smaller count");
-  expect_refusal("root ::= \"a\"{99999999999}", "too large");
-  expect_refusal("root ::= \"\xFF\"", "UTF-8");
-  expect_refusal("root ::= !<think>", "negated tokens");
-  expect_refusal("root ::= " + std::string(100'000, '('), "nested deeper");
-  expect_refusal("root ::= ." + std::string(100'000, '*'), "nested deeper");
+  expect_gbnf_refusal("", "no rule 'root'");
+  expect_gbnf_refusal("root ::= \"a\"\n  item\n", "2: the rule 'item' is not defined");
+  expect_gbnf_refusal("root ::= \"a\"\nroot ::= \"b\"", "2: the rule 'root' is defined twice");
+  expect_gbnf_refusal("root = \"a\"", "expected '::='");
+  expect_gbnf_refusal("root ::= \"a\nb ::= \"c\"", "1: a quote or bracket is not closed");
+  expect_gbnf_refusal("root ::= (\"a\"", "expected ')'");
+  expect_gbnf_refusal(R"(root ::= [\d])", "unknown escape");
+  expect_gbnf_refusal("root ::= [z-a]", "backwards");
+  expect_gbnf_refusal("root ::= \"a\"{3,2}", "smaller count");
+  expect_gbnf_refusal("root ::= \"a\"{99999999999}", "too large");
+  expect_gbnf_refusal("root ::= \"\xFF\"", "UTF-8");
+  expect_gbnf_refusal("root ::= !<think>", "negated tokens");
+  expect_gbnf_refusal("root ::= " + std::string(100'000, '('), "nested deeper");
+  expect_gbnf_refusal("root ::= ." + std::string(100'000, '*'), "nested deeper");
 }
 
 TEST(Gbnf, RefusesEndlessRecursion) {
-  expect_refusal("root ::= \"x\" sum\nsum ::= sum \"+\" | \"1\"", "2: the rule 'sum' is left-rec");
-  expect_refusal("root ::= gap root \"a\" | \"b\"\ngap ::= \" \"*", "'root' is left-recursive");
-  expect_refusal("root ::= \"a\" root", "matches no text");
+  expect_gbnf_refusal("root ::= \"x\" sum\nsum ::= sum \"+\" | \"1\"",
+                      "2: the rule 'sum' is left-rec");
+  expect_gbnf_refusal("root ::= gap root \"a\" | \"b\"\ngap ::= \" \"*",
+                      "'root' is left-recursive");
+  expect_gbnf_refusal("root ::= \"a\" root", "matches no text");
 }
 
 TEST(Combinators, JoinGrammars) {

@@ -28,7 +28,7 @@ const std::string with_tools = R"({{ tools | tojson }}{% for m in messages %}
 {% endfor %}<assistant><think>{{ '</think>' if enable_thinking is false }})";
 
 const std::string question = R"({"role": "user", "content": "Q"})";
-const std::string result = R"(, {"role": "tool", "content": [{"type": "text", "text": "R"}]})";
+const std::string tool_result = R"(, {"role": "tool", "content": [{"type": "text", "text": "R"}]})";
 const std::string stop_call = "<tool_call>stop</tool_call>";
 
 std::string call(const std::string& arguments) {
@@ -90,7 +90,8 @@ TEST(ChatFormat, GenericPromptsExtendEachOther) {
   const std::string reply =
       "<tool_call>\n{\"name\": \"write\", \"arguments\": {\"path\": \"a\"}}\n</tool_call>";
   const std::string response = "<tool_response>\nR\n</tool_response>";
-  const ChatRequest second = request(question + call(R"("{\"path\":\"a\"}")") + result + result);
+  const ChatRequest second =
+      request(question + call(R"("{\"path\":\"a\"}")") + tool_result + tool_result);
   const std::string turn = reply + "</><user>" + response + "\n" + response + "</><assistant>";
   for (const std::string& source : {plain, alternating}) {
     const ChatFormat format = format_of(source);

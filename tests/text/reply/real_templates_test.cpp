@@ -18,7 +18,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr std::string_view question = R"({"role": "user", "content": "Why?"})";
+constexpr std::string_view user_question = R"({"role": "user", "content": "Why?"})";
 constexpr std::string_view ends_of_turn[] = {"<|im_end|>",
                                              "<|eot_id|>",
                                              "<|end_of_text|>",
@@ -46,7 +46,7 @@ constexpr std::string_view without_written_calls[] = {
     "Granite 3",      "GLM-4",   "Hunyuan",       "Jamba",  "Llama 4",
     "Llama pythonic", "MiMo V2", "Nemotron Mini", "OLMo 3", "Phi-4-mini"};
 
-ChatRequest request(std::string_view messages) {
+ChatRequest request_with_tools(std::string_view messages) {
   return parse_chat_request(fmt::format(R"({{"messages": [{}], "tools": {},
       "chat_template_kwargs": {{"enable_thinking": true, "reasoning_effort": "high"}}}})",
                                         messages, example_tools),
@@ -64,7 +64,7 @@ std::string conversation(const Reply& reply) {
   }
   return fmt::format(R"({0}, {{"role": "assistant", "reasoning_content": "{1}", "reasoning": "{1}",
                               "content": "{2}"{3}}})",
-                     question, reply.reasoning, reply.content,
+                     user_question, reply.reasoning, reply.content,
                      calls.empty() ? "" : R"(, "tool_calls": [)" + calls + "]");
 }
 
@@ -72,15 +72,15 @@ std::string conversation(const Reply& reply) {
 std::string generated(const ChatTemplate& chat_template, const FramedChat& chat,
                       const Reply& reply) {
   const auto render = [&](std::string_view messages, bool add_generation_prompt) {
-    ChatRequest past = request(messages);
+    ChatRequest past = request_with_tools(messages);
     past.add_generation_prompt = add_generation_prompt;
     return chat_template.render(past);
   };
   // Nemotron Nano 2 takes a last message for the start of the reply.
   const bool needs_sequel = chat_template.mentions("last_turn_assistant_content");
   const std::string whole =
-      render(conversation(reply) + (needs_sequel ? ", " + std::string(question) : ""), false);
-  std::string prompt = render(question, true);
+      render(conversation(reply) + (needs_sequel ? ", " + std::string(user_question) : ""), false);
+  std::string prompt = render(user_question, true);
   const bool skips_reasoning = chat.syntax.starts_in_reasoning && !whole.starts_with(prompt);
   if (skips_reasoning) {
     prompt.resize(prompt.rfind(chat.syntax.reasoning_begin));
@@ -95,7 +95,8 @@ std::string generated(const ChatTemplate& chat_template, const FramedChat& chat,
 }
 
 void expect_round_trip(const ChatTemplate& chat_template, Reply reply, ToolChoice::Kind choice) {
-  const FramedChat chat = ChatFormat(chat_template).frame(request(question), {choice});
+  const FramedChat chat =
+      ChatFormat(chat_template).frame(request_with_tools(user_question), {choice});
   const std::string text(without_trailing_space(generated(chat_template, chat, reply)));
   // Many templates leave out the reasoning, or the content beside a call.
   for (std::string* part : {&reply.reasoning, &reply.content}) {
@@ -119,8 +120,9 @@ void check_replies(const ChatTemplate& chat_template, const TemplateTraits& trai
 void check_history(const ChatTemplate& chat_template) {
   const std::string prompt =
       ChatFormat(chat_template)
-          .render(request(conversation({"", "", example_calls}) +
-                          R"(, {"role": "tool", "tool_call_id": "abcdefgh5", "content": "Written."},
+          .render(request_with_tools(
+              conversation({"", "", example_calls}) +
+              R"(, {"role": "tool", "tool_call_id": "abcdefgh5", "content": "Written."},
            {"role": "tool", "tool_call_id": "abcdefgh4", "content": "Stopped."})"));
   for (const char* part : {"Writes a file.", "01234", "Written.", "Stopped."}) {
     EXPECT_THAT(prompt, HasSubstr(part));
@@ -135,7 +137,7 @@ void check_agents_turn(const ChatTemplate& chat_template) {
          {{"role": "user", "content": "Go on."}})",
       conversation({"", "", {example_calls.front()}}));
   std::string prompt;
-  ASSERT_NO_THROW(prompt = ChatFormat(chat_template).render(request(messages)));
+  ASSERT_NO_THROW(prompt = ChatFormat(chat_template).render(request_with_tools(messages)));
   for (const char* part : {"Be brief.", "Why?", "Written.", "Go on."}) {
     EXPECT_THAT(prompt, HasSubstr(part));
   }
@@ -148,7 +150,7 @@ std::optional<ChatTemplate> load(const std::filesystem::path& path) {
   try {
     const ChatTemplate chat_template({text.str(), path.string()},
                                      {{"bos_token", "<s>"}, {"eos_token", "</s>"}});
-    ChatFormat(chat_template).render(request(question));
+    ChatFormat(chat_template).render(request_with_tools(user_question));
     return chat_template;
   } catch (const Error& error) {
     std::cout << "left out: " << error.what() << "\n";

@@ -13,7 +13,8 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Grammar arguments(std::string_view family, const std::string& schema, bool strict = false) {
+Grammar grammar_of_arguments(std::string_view family, const std::string& schema,
+                             bool strict = false) {
   return arguments_grammar(*syntax_of(family).calls,
                            {"f", Schema(jinja::parse_json(schema, "a schema")), strict});
 }
@@ -69,7 +70,7 @@ TEST(ReplyGrammar, WrapsAnAnswerInItsChannel) {
 }
 
 TEST(ArgumentsGrammar, KeepsRequiredAndOptionalMembersApart) {
-  const Grammar grammar = arguments("LFM2", R"({"required": ["b"], "properties": {
+  const Grammar grammar = grammar_of_arguments("LFM2", R"({"required": ["b"], "properties": {
       "a": {"enum": ["x", 1]}, "b": {"type": "integer", "maximum": 9}, "c": {}}})");
   for (const char* text : {"(b=1)", "(a='x', b=1)", "(a=1, b=1, c={'k': [None]})"}) {
     EXPECT_TRUE(grammar.matches(text)) << text;
@@ -80,7 +81,8 @@ TEST(ArgumentsGrammar, KeepsRequiredAndOptionalMembersApart) {
 }
 
 TEST(ArgumentsGrammar, FollowsSchemasThatReferToThemselves) {
-  const Grammar grammar = arguments("Gemma 4", R"({"properties": {"a": {"$ref": "#"}}})");
+  const Grammar grammar =
+      grammar_of_arguments("Gemma 4", R"({"properties": {"a": {"$ref": "#"}}})");
   const std::string begin = "{a:{a:{a:{a:{a:{a:{a:";
   EXPECT_TRUE(grammar.matches("{a:{a:{}}}"));
   EXPECT_TRUE(grammar.matches(begin + R"({"a": {}}}}}}}}})"));
@@ -92,22 +94,23 @@ TEST(ArgumentsGrammar, RefusesASchemaThatWouldTakeTooLong) {
   for (int index = 0; index < 900; ++index) {
     schema += fmt::format(R"(, "a{0}": {{"$ref": "#", "title": "{0}"}})", index);
   }
-  EXPECT_THAT([&] { arguments("Gemma 4", schema + "}}"); },
+  EXPECT_THAT([&] { grammar_of_arguments("Gemma 4", schema + "}}"); },
               ThrowsMessage<Error>(HasSubstr("too intricate")));
 }
 
 TEST(ArgumentsGrammar, EnforcesAStrictSchemaOrRefusesIt) {
   const std::string schema = R"({"properties": {"a": {"type": "string", "maxLength": 2}}})";
-  EXPECT_TRUE(arguments("Gemma 4", schema).matches("{a:<|\"|>long<|\"|>}"));
-  EXPECT_TRUE(arguments("Gemma 4", schema, true).matches(R"({a:"ok"})"));
-  EXPECT_FALSE(arguments("Gemma 4", schema, true).matches(R"({a:"long"})"));
-  EXPECT_TRUE(arguments("GLM", schema).matches("<arg_key>a</arg_key><arg_value>long</arg_value>"));
-  EXPECT_THAT([&] { arguments("GLM", schema, true); },
+  EXPECT_TRUE(grammar_of_arguments("Gemma 4", schema).matches("{a:<|\"|>long<|\"|>}"));
+  EXPECT_TRUE(grammar_of_arguments("Gemma 4", schema, true).matches(R"({a:"ok"})"));
+  EXPECT_FALSE(grammar_of_arguments("Gemma 4", schema, true).matches(R"({a:"long"})"));
+  EXPECT_TRUE(grammar_of_arguments("GLM", schema)
+                  .matches("<arg_key>a</arg_key><arg_value>long</arg_value>"));
+  EXPECT_THAT([&] { grammar_of_arguments("GLM", schema, true); },
               ThrowsMessage<Error>(HasSubstr("the tool \"f\" at #/properties/a: maxLength")));
 
   const std::string unique = R"({"properties": {"a": {"type": "array", "uniqueItems": true}}})";
-  EXPECT_TRUE(arguments("Hermes", unique).matches(R"({"a": [1, 1]})"));
-  EXPECT_THAT([&] { arguments("Hermes", unique, true); },
+  EXPECT_TRUE(grammar_of_arguments("Hermes", unique).matches(R"({"a": [1, 1]})"));
+  EXPECT_THAT([&] { grammar_of_arguments("Hermes", unique, true); },
               ThrowsMessage<Error>(HasSubstr("the tool \"f\"")));
 }
 

@@ -14,7 +14,7 @@ constexpr std::string_view named_templates = R"({"chat_template": [
     {"name": "tool_use", "template": "tools"},
     {"name": "my rag", "template": "{% broken"}]})";
 
-std::string render(const std::optional<ChatTemplate>& chat, bool with_tools = false) {
+std::string render_greeting(const std::optional<ChatTemplate>& chat, bool with_tools = false) {
   const ChatMessage messages[] = {{"user", "Hi"}};
   ChatRequest request = make_chat_request(messages);
   if (with_tools) {
@@ -34,16 +34,17 @@ class FolderTemplate : public ::testing::Test {
 TEST_F(FolderTemplate, FollowsTheOrderOfPrecedence) {
   EXPECT_FALSE(load());
   folder.write("chat_template.json", R"({"chat_template": "processor"})");
-  EXPECT_EQ(render(load()), "processor");
+  EXPECT_EQ(render_greeting(load()), "processor");
   folder.write("tokenizer_config.json", named_templates);
-  EXPECT_EQ(render(load()), "plain");
-  EXPECT_EQ(render(load(), true), "tools");
+  EXPECT_EQ(render_greeting(load()), "plain");
+  EXPECT_EQ(render_greeting(load(), true), "tools");
   folder.write("chat_template.jinja", "\xEF\xBB\xBF{{ 'file' }}\r\n");
-  EXPECT_EQ(render(load(), true), "file");
+  EXPECT_EQ(render_greeting(load(), true), "file");
   folder.write("additional_chat_templates/tool_use.jinja", "tool file");
-  EXPECT_EQ(render(load()), "file");
-  EXPECT_EQ(render(load(), true), "tool file");
-  EXPECT_EQ(render(load_chat_template(checkpoint, folder.write("mine", "mine")), true), "mine");
+  EXPECT_EQ(render_greeting(load()), "file");
+  EXPECT_EQ(render_greeting(load(), true), "tool file");
+  EXPECT_EQ(render_greeting(load_chat_template(checkpoint, folder.write("mine", "mine")), true),
+            "mine");
 }
 
 TEST_F(FolderTemplate, FindsSpecialTokens) {
@@ -51,11 +52,11 @@ TEST_F(FolderTemplate, FindsSpecialTokens) {
   folder.write("tokenizer_config.json", R"({"tokenizer_class": "LlamaTokenizerFast",
       "eos_token": {"content": "E"}, "unk_token": null, "add_bos_token": true,
       "extra_special_tokens": {"image_token": "I"}})");
-  EXPECT_EQ(render(load()), "['<s>', 'E', Undefined, 'I']");
+  EXPECT_EQ(render_greeting(load()), "['<s>', 'E', Undefined, 'I']");
   folder.write("special_tokens_map.json", R"({"eos_token": "old"})");
-  EXPECT_EQ(render(load()), "['<s>', 'old', Undefined, 'I']");
+  EXPECT_EQ(render_greeting(load()), "['<s>', 'old', Undefined, 'I']");
   folder.write("tokenizer_config.json", R"({"added_tokens_decoder": {}, "eos_token": "new"})");
-  EXPECT_EQ(render(load()), "[Undefined, 'new', Undefined, Undefined]");
+  EXPECT_EQ(render_greeting(load()), "[Undefined, 'new', Undefined, Undefined]");
 }
 
 TEST_F(FolderTemplate, NamesTheFileAtFault) {
@@ -78,8 +79,8 @@ TEST_F(FolderTemplate, SurvivesConversionToGguf) {
   EXPECT_EQ(converted.settings.get<std::string>("tokenizer.chat_template"), "plain");
   EXPECT_THAT(converted.settings.get<std::vector<std::string>>("tokenizer.chat_templates"),
               ::testing::ElementsAre("my_rag", "tool_use"));
-  EXPECT_EQ(render(load_chat_template(converted)), "plain");
-  EXPECT_EQ(render(load_chat_template(converted), true), "tools");
+  EXPECT_EQ(render_greeting(load_chat_template(converted)), "plain");
+  EXPECT_EQ(render_greeting(load_chat_template(converted), true), "tools");
 }
 
 TEST(GgufTemplate, SpellsSpecialTokensFromTheVocabulary) {
@@ -91,7 +92,7 @@ TEST(GgufTemplate, SpellsSpecialTokensFromTheVocabulary) {
   header.set("tokenizer.ggml.bos_token_id", int64_t{1});
   header.set("tokenizer.ggml.eos_token_id", int64_t{0});
   header.set("tokenizer.ggml.padding_token_id", int64_t{-1});
-  EXPECT_EQ(render(load_chat_template(checkpoint)), "['<s>', '</s>', Undefined]");
+  EXPECT_EQ(render_greeting(load_chat_template(checkpoint)), "['<s>', '</s>', Undefined]");
   header.set("tokenizer.ggml.eos_token_id", int64_t{2});
   EXPECT_THAT([&] { load_chat_template(checkpoint); }, fails_with("model.gguf", "eos_token_id"));
 }

@@ -16,7 +16,7 @@ std::string key(const char* name) {
   return std::string("tokenizer.ggml.") + name;
 }
 
-auto loading_with(const Json& example, const char* name, const MetadataValue& value) {
+auto loading_gguf_with(const Json& example, const char* name, const MetadataValue& value) {
   Metadata metadata = to_gguf(load_folder(example));
   metadata.set(key(name), value);
   return [metadata] { load_gguf(metadata); };
@@ -156,23 +156,26 @@ TEST(Gguf, FlagsAddBosAndEos) {
 TEST(Gguf, ACorruptHeaderIsAnError) {
   const Json bytes = byte_level_json();
   EXPECT_THAT([] { load_gguf(Metadata("model.gguf")); }, fails_with("holds no tokenizer"));
-  EXPECT_THAT(loading_with(bytes, "model", std::string("plamo2")),
+  EXPECT_THAT(loading_gguf_with(bytes, "model", std::string("plamo2")),
               fails_with("model.gguf", "plamo2"));
-  EXPECT_THAT(loading_with(bytes, "pre", std::string("a\nb")), fails_with("pre", R"(a\x0ab)"));
-  EXPECT_THAT(loading_with(bytes, "eos_token_id", int64_t{999}), fails_with("eos_token_id", "999"));
-  EXPECT_THAT(loading_with(bytes, "add_bos_token", true), fails_with("add_bos_token"));
-  EXPECT_THAT(loading_with(bytes, "merges", Spellings{"a z"}), fails_with("merge 0", "az"));
-  EXPECT_THAT(loading_with(bytes, "merges", int64_t{1}), fails_with("merges"));
-  EXPECT_THAT(loading_with(bytes, "token_type", std::vector<int64_t>{1}), fails_with("1 entries"));
-  EXPECT_THAT(loading_with(bytes, "normalizer.strip_accents", true), fails_with("strip_accents"));
+  EXPECT_THAT(loading_gguf_with(bytes, "pre", std::string("a\nb")), fails_with("pre", R"(a\x0ab)"));
+  EXPECT_THAT(loading_gguf_with(bytes, "eos_token_id", int64_t{999}),
+              fails_with("eos_token_id", "999"));
+  EXPECT_THAT(loading_gguf_with(bytes, "add_bos_token", true), fails_with("add_bos_token"));
+  EXPECT_THAT(loading_gguf_with(bytes, "merges", Spellings{"a z"}), fails_with("merge 0", "az"));
+  EXPECT_THAT(loading_gguf_with(bytes, "merges", int64_t{1}), fails_with("merges"));
+  EXPECT_THAT(loading_gguf_with(bytes, "token_type", std::vector<int64_t>{1}),
+              fails_with("1 entries"));
+  EXPECT_THAT(loading_gguf_with(bytes, "normalizer.strip_accents", true),
+              fails_with("strip_accents"));
 
   const Json scored = sentencepiece_json();
   const size_t count = scored["model"]["vocab"].size();
-  EXPECT_THAT(loading_with(scored, "token_type", std::vector<int64_t>(count, 9)),
+  EXPECT_THAT(loading_gguf_with(scored, "token_type", std::vector<int64_t>(count, 9)),
               fails_with("unknown type 9"));
-  EXPECT_THAT(loading_with(scored, "scores", std::vector<double>(count, std::nan(""))),
+  EXPECT_THAT(loading_gguf_with(scored, "scores", std::vector<double>(count, std::nan(""))),
               fails_with("not a number"));
-  EXPECT_THAT(loading_with(scored, "tokens", Spellings(count, std::string(5000, 'a'))),
+  EXPECT_THAT(loading_gguf_with(scored, "tokens", Spellings(count, std::string(5000, 'a'))),
               fails_with("longer than the limit"));
 }
 

@@ -9,7 +9,7 @@ namespace {
 using ::testing::ElementsAre;
 
 constexpr const char* file_name = "rwkv_vocab_v20230424.txt";
-constexpr const char* token_list = R"(1 'a' 1
+constexpr const char* rwkv_token_list = R"(1 'a' 1
 2 'b' 1
 3 ' ' 1
 4 b'\xc3' 1
@@ -23,14 +23,14 @@ constexpr const char* token_list = R"(1 'a' 1
 )";
 
 TEST(Rwkv, TakesTheLongestTokenAtEachPoint) {
-  const Tokenizer tokenizer = load_files({{file_name, token_list}});
+  const Tokenizer tokenizer = load_files({{file_name, rwkv_token_list}});
   EXPECT_THAT(tokenizer.encode("ab aab b"), ElementsAre(6, 1, 2, 3, 2));
   EXPECT_THAT(tokenizer.encode("é\u200Bé'\"\\'<s>"), ElementsAre(7, 4, 5, 10, 9, 0));
   EXPECT_EQ(decode(tokenizer, {3, 4, 5, 11, 8, 0}, {.starts_text = true}), " é▁\n\n");
 }
 
 TEST(Rwkv, GgufSpellsTokensAsPythonDoes) {
-  const Metadata metadata = to_gguf(load_files({{file_name, token_list}}), 1);
+  const Metadata metadata = to_gguf(load_files({{file_name, rwkv_token_list}}), 1);
   EXPECT_THAT(
       metadata.get<Spellings>("tokenizer.ggml.tokens"),
       ElementsAre("<s>", "a", "b", " ", R"(\xc3)", R"(\xa9)", "ab a", R"(\xc3\xa9\xe2\x80\x8b)",
@@ -43,7 +43,7 @@ TEST(Rwkv, GgufSpellsTokensAsPythonDoes) {
 
 TEST(Rwkv, TheConfigurationNamesTheFirstToken) {
   const Tokenizer tokenizer =
-      load_files({{file_name, token_list},
+      load_files({{file_name, rwkv_token_list},
                   {"config.json", R"({"eos_token_id": 2})"},
                   {"tokenizer_config.json", R"({"eos_token": "\n\n", "added_tokens_decoder": {
                       "0": {"content": "<|end_of_text|>"}, "12": {"content": "\n\n"}}})"}});

@@ -8,38 +8,40 @@ namespace {
 
 using ::testing::ElementsAre;
 
-constexpr EncodeOptions bare{.add_special = false};
+constexpr EncodeOptions without_frame{.add_special = false};
 constexpr const char* token_list = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\ncafe\n##s\n,\nCafé\n";
 
 TEST(WordPiece, TakesTheLongestPieceAtEachPoint) {
   const Tokenizer tokenizer = load_folder(word_piece_json());
   EXPECT_THAT(pieces(tokenizer, "abb a"), ElementsAre("[CLS]", "ab", "##b", "a", "[SEP]"));
-  EXPECT_THAT(pieces(tokenizer, "abz b", bare), ElementsAre("[UNK]", "b"));
+  EXPECT_THAT(pieces(tokenizer, "abz b", without_frame), ElementsAre("[UNK]", "b"));
 }
 
 TEST(WordPiece, ALongWordIsUnknown) {
   const Tokenizer tokenizer = load_folder(word_piece_json());
-  EXPECT_EQ(tokenizer.encode(repeated("ß", 200), bare).size(), 100U);
-  EXPECT_THAT(pieces(tokenizer, repeated("ß", 202), bare), ElementsAre("[UNK]"));
+  EXPECT_EQ(tokenizer.encode(repeated("ß", 200), without_frame).size(), 100U);
+  EXPECT_THAT(pieces(tokenizer, repeated("ß", 202), without_frame), ElementsAre("[UNK]"));
 }
 
 TEST(WordPiece, DropsCaseAccentsAndControls) {
   const Tokenizer tokenizer = load_folder(word_piece_json());
-  EXPECT_THAT(pieces(tokenizer, "CAFÉ\u00A0c\u200Ba\x01\xFF\uFFFDfe\u0301\tb", bare),
+  EXPECT_THAT(pieces(tokenizer, "CAFÉ\u00A0c\u200Ba\x01\xFF\uFFFDfe\u0301\tb", without_frame),
               ElementsAre("cafe", "cafe", "b"));
 }
 
 TEST(WordPiece, ACasedModelKeepsCaseAndAccents) {
   Json json = word_piece_json();
   json["normalizer"]["lowercase"] = false;
-  EXPECT_THAT(pieces(load_folder(json), "Café café", bare), ElementsAre("Café", "[UNK]"));
-  EXPECT_THAT(pieces(load_gguf(to_gguf(load_folder(json))), "Café", bare), ElementsAre("Café"));
+  EXPECT_THAT(pieces(load_folder(json), "Café café", without_frame), ElementsAre("Café", "[UNK]"));
+  EXPECT_THAT(pieces(load_gguf(to_gguf(load_folder(json))), "Café", without_frame),
+              ElementsAre("Café"));
   json["normalizer"]["strip_accents"] = true;
-  EXPECT_THAT(pieces(load_gguf(to_gguf(load_folder(json))), "café", bare), ElementsAre("cafe"));
+  EXPECT_THAT(pieces(load_gguf(to_gguf(load_folder(json))), "café", without_frame),
+              ElementsAre("cafe"));
 }
 
 TEST(WordPiece, PunctuationAndIdeographsStandAlone) {
-  EXPECT_THAT(pieces(load_folder(word_piece_json()), "a,$b天天a€", bare),
+  EXPECT_THAT(pieces(load_folder(word_piece_json()), "a,$b天天a€", without_frame),
               ElementsAre("a", ",", "$", "b", "天", "天", "[UNK]"));
 }
 
@@ -76,7 +78,7 @@ TEST(WordPiece, AListOfTokensServesAsTheVocabulary) {
   const Tokenizer cased = load_files({{"vocab.txt", token_list},
                                       {"tokenizer_config.json", R"({"do_lower_case": false})"},
                                       {"added_tokens.json", R"({"new": 9})"}});
-  EXPECT_THAT(cased.encode("Cafés new", bare), ElementsAre(8, 6, 9));
+  EXPECT_THAT(cased.encode("Cafés new", without_frame), ElementsAre(8, 6, 9));
 }
 
 TEST(WordPiece, AListMayComeFromAnyEditor) {

@@ -30,7 +30,7 @@ std::optional<std::string> path_to(const Json& place, const Json& from) {
   return std::nullopt;
 }
 
-std::optional<size_t> number_in(std::string_view text, int base) {
+std::optional<size_t> parse_digits(std::string_view text, int base) {
   size_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
@@ -42,7 +42,7 @@ std::string unescaped(std::string_view step) {
   std::string key;
   while (!step.empty()) {
     const auto code =
-        step[0] == '%' && step.size() > 2 ? number_in(step.substr(1, 2), 16) : std::nullopt;
+        step[0] == '%' && step.size() > 2 ? parse_digits(step.substr(1, 2), 16) : std::nullopt;
     if (code) {
       key += static_cast<char>(*code);
       step.remove_prefix(3);
@@ -152,7 +152,7 @@ const Json* SchemaDocument::target_of(const Json& reference) {
   while (target != nullptr && !pointer.empty()) {
     const std::string_view step = pointer.substr(1, pointer.find('/', 1) - 1);
     pointer.remove_prefix(1 + step.size());
-    const std::optional<size_t> index = target->is_array() ? number_in(step, 10) : std::nullopt;
+    const std::optional<size_t> index = target->is_array() ? parse_digits(step, 10) : std::nullopt;
     target =
         index && *index < target->size() ? &(*target)[*index] : member(target, unescaped(step));
   }

@@ -12,7 +12,7 @@ namespace {
 // Up to this size, a dict is searched entry by entry.
 constexpr size_t max_unindexed_entries = 8;
 
-void check_size(size_t size) {
+void check_item_count(size_t size) {
   if (size > max_list_items) {
     fail("a list or dict is longer than the limit of {} items", max_list_items);
   }
@@ -68,7 +68,7 @@ Sequence Sequence::part(size_t begin, size_t end) const {
 
 Sequence Sequence::operator+(const Sequence& right) const {
   const size_t total = size() + right.size();
-  check_size(total);
+  check_item_count(total);
   Sequence result = *this;
   if (!storage_ || !storage_->can_extend(*this, right)) {
     Budget::spend(size());
@@ -93,7 +93,7 @@ SequenceBuilder::SequenceBuilder() : storage_(std::make_shared<Sequence::Storage
 
 void SequenceBuilder::append(Value item) {
   Budget::spend();
-  check_size(storage_->items.size() + 1);
+  check_item_count(storage_->items.size() + 1);
   deepen(storage_->depth, item);
   storage_->memory.add(sizeof(Value));
   storage_->items.push_back(std::move(item));
@@ -155,7 +155,7 @@ bool DictBuilder::set(Value key, Value value) {
     return false;
   }
   Budget::spend();
-  check_size(entries.size() + 1);
+  check_item_count(entries.size() + 1);
   storage_->memory.add(2 * sizeof(Dict::Entry));
   entries.emplace_back(std::move(key), std::move(value));
   if (entries.size() > max_unindexed_entries) {

@@ -11,7 +11,7 @@ namespace burro::jinja {
 namespace {
 
 constexpr std::string_view octal_digits = "01234567";
-constexpr std::string_view decimal_digits = "0123456789_";
+constexpr std::string_view decimal_digits_or_gap = "0123456789_";
 constexpr std::string_view hexadecimal_digits = "0123456789abcdefABCDEF_";
 
 size_t after_all(std::string_view source, size_t offset, std::string_view characters) {
@@ -83,16 +83,17 @@ Literal scan_string(std::string_view source) {
 
 Literal scan_number(std::string_view source, bool may_be_float) {
   const bool has_prefix = source.front() == '0' && has_one_of(source, 1, "xXoObB");
-  const size_t whole =
-      has_prefix ? after_all(source, 2, hexadecimal_digits) : after_all(source, 0, decimal_digits);
+  const size_t whole = has_prefix ? after_all(source, 2, hexadecimal_digits)
+                                  : after_all(source, 0, decimal_digits_or_gap);
   size_t end = whole;
-  if (may_be_float && has_one_of(source, end, ".") && has_one_of(source, end + 1, decimal_digits)) {
-    end = after_all(source, end + 1, decimal_digits);
+  if (may_be_float && has_one_of(source, end, ".") &&
+      has_one_of(source, end + 1, decimal_digits_or_gap)) {
+    end = after_all(source, end + 1, decimal_digits_or_gap);
   }
   const size_t exponent = end + (has_one_of(source, end + 1, "+-") ? 2 : 1);
   if (may_be_float && has_one_of(source, end, "eE") &&
-      has_one_of(source, exponent, decimal_digits)) {
-    end = after_all(source, exponent, decimal_digits);
+      has_one_of(source, exponent, decimal_digits_or_gap)) {
+    end = after_all(source, exponent, decimal_digits_or_gap);
   }
   const std::string_view spelling = source.substr(0, end);
   const std::optional<Value> value = end > whole ? std::optional<Value>(parse_float(spelling))

@@ -39,13 +39,13 @@ Value items(const Value& subject) {
   return pairs_of(subject.dict()).as(Sequence::Kind::dict_items);
 }
 
-Value count(const Value& subject, const Value& wanted) {
+Value count_item(const Value& subject, const Value& wanted) {
   const Sequence list = items_of(subject);
   return std::count_if(list.begin(), list.end(),
                        [&](const Value& item) { return equal(item, wanted); });
 }
 
-Value index(const Value& subject, const Value& wanted) {
+Value index_of_item(const Value& subject, const Value& wanted) {
   const Sequence list = items_of(subject);
   const Value* found = std::find_if(list.begin(), list.end(),
                                     [&](const Value& item) { return equal(item, wanted); });
@@ -69,8 +69,8 @@ constexpr NamedBuiltin dict_methods[] = {
 };
 
 constexpr NamedBuiltin list_methods[] = {
-    {"count", with_one_argument<count>},
-    {"index", with_one_argument<index>},
+    {"count", with_one_argument<count_item>},
+    {"index", with_one_argument<index_of_item>},
     {"copy", without_arguments<copy>},
 };
 

@@ -60,7 +60,7 @@ Value replace_method(const Value& subject, const Arguments& arguments) {
   return replace(subject.text(), old_part.text(), new_part.text(), limit.integer());
 }
 
-Value join(const Value& subject, const Value& iterable) {
+Value join_with(const Value& subject, const Value& iterable) {
   const Sequence items = items_of(iterable);
   TextBuilder result;
   for (const Value& item : items) {
@@ -172,7 +172,7 @@ constexpr NamedBuiltin string_methods[] = {
     {"removeprefix", with_one_argument<remove_affix<Side::left>>},
     {"removesuffix", with_one_argument<remove_affix<Side::right>>},
     {"replace", replace_method},
-    {"join", with_one_argument<join>},
+    {"join", with_one_argument<join_with>},
     {"format", format},
     {"find", find<Side::left>},
     {"rfind", find<Side::right>},

@@ -12,7 +12,7 @@ namespace {
 // The cost of a loop over single bytes, next to that of copying them.
 constexpr size_t scan_cost = 4;
 
-bool is_ascii(char byte) {
+bool is_ascii_byte(char byte) {
   return (byte & 0x80) == 0;
 }
 
@@ -20,7 +20,7 @@ bool starts_character(char byte) {
   return (byte & 0xC0) != 0x80;
 }
 
-void check_size(size_t size) {
+void check_byte_count(size_t size) {
   if (size > max_string_bytes) {
     fail("a string or the output is larger than the limit of {} MiB", max_string_bytes >> 20);
   }
@@ -41,12 +41,12 @@ struct Text::Buffer {
 };
 
 Text::Text(std::string bytes) : buffer_(std::make_shared<Buffer>()) {
-  check_size(bytes.size());
+  check_byte_count(bytes.size());
   Budget::spend_on_bytes(bytes.size());
   buffer_->memory.add(sizeof(Buffer) + bytes.capacity());
   buffer_->bytes = std::move(bytes);
   view_ = buffer_->bytes;
-  ascii_ = std::all_of(view_.begin(), view_.end(), is_ascii);
+  ascii_ = std::all_of(view_.begin(), view_.end(), is_ascii_byte);
 }
 
 size_t Text::length() const {
@@ -110,7 +110,7 @@ size_t Text::find_last(std::string_view needle) const {
 
 Text Text::operator+(const Text& right) const {
   const size_t total = size() + right.size();
-  check_size(total);
+  check_byte_count(total);
   Text result = *this;
   if (!buffer_ || !buffer_->can_extend(view_, right.size())) {
     Budget::spend_on_bytes(size());
@@ -135,7 +135,7 @@ Text Text::with_markup(bool markup) const {
 }
 
 void TextBuilder::make_room(size_t size) {
-  check_size(bytes_.size() + size);
+  check_byte_count(bytes_.size() + size);
   Budget::spend_on_bytes(size);
   memory_.add(size);
 }

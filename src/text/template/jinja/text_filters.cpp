@@ -11,7 +11,7 @@ namespace burro::jinja {
 namespace {
 
 template <auto Function>
-Value on_text(const Value& subject, const Arguments& arguments) {
+Value as_filter(const Value& subject, const Arguments& arguments) {
   arguments.expect_none();
   return Function(to_text(subject));
 }
@@ -103,7 +103,7 @@ Value truncate(const Value& subject, const Arguments& arguments) {
   return add(cut_words.is_true() ? start : start.part(0, start.find_last(" ")), end);
 }
 
-Value format(const Value& subject, const Arguments& arguments) {
+Value format_filter(const Value& subject, const Arguments& arguments) {
   if (arguments.named.empty()) {
     return format_with_percents(to_text(subject), arguments.positional_as_tuple());
   }
@@ -114,22 +114,22 @@ Value format(const Value& subject, const Arguments& arguments) {
 }
 
 constexpr NamedBuiltin text_filters[] = {
-    {"capitalize", on_text<capitalize>},
+    {"capitalize", as_filter<capitalize>},
     {"center", center},
     {"e", without_arguments<escape_html>},
     {"escape", without_arguments<escape_html>},
-    {"forceescape", on_text<force_escape>},
-    {"format", format},
+    {"forceescape", as_filter<force_escape>},
+    {"format", format_filter},
     {"indent", indent},
-    {"lower", on_text<to_lower_case>},
+    {"lower", as_filter<to_lower_case>},
     {"replace", replace_filter},
-    {"safe", on_text<mark_safe>},
+    {"safe", as_filter<mark_safe>},
     {"string", without_arguments<to_text>},
-    {"title", on_text<title>},
+    {"title", as_filter<title>},
     {"trim", trim},
     {"truncate", truncate},
-    {"upper", on_text<to_upper_case>},
-    {"wordcount", on_text<word_count>},
+    {"upper", as_filter<to_upper_case>},
+    {"wordcount", as_filter<word_count>},
 };
 
 }  // namespace

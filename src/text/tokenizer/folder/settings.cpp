@@ -11,7 +11,7 @@ namespace burro::tokenizer {
 namespace {
 
 // The entries "added_tokens_decoder.ID.content" and their flags.
-std::vector<ListedToken> read_listed_tokens(const Metadata& config) {
+std::vector<ListedToken> read_added_tokens_decoder(const Metadata& config) {
   constexpr std::string_view opening = "added_tokens_decoder.";
   constexpr std::string_view content = "content";
   std::vector<ListedToken> tokens;
@@ -59,7 +59,7 @@ Metadata read_if_present(const std::filesystem::path& path) {
 FolderSettings::FolderSettings(const std::filesystem::path& folder)
     : config(read_if_present(folder / "tokenizer_config.json")),
       token_map(read_if_present(folder / "special_tokens_map.json")),
-      listed(read_listed_tokens(config)) {}
+      listed(read_added_tokens_decoder(config)) {}
 
 std::optional<FolderSettings::Name> FolderSettings::name_of(const std::string& role) const {
   // As in transformers, special_tokens_map.json rules only where the configuration is an old one.

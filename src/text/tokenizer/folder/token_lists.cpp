@@ -74,7 +74,7 @@ void check_is_like_bert(const fs::path& path, const Metadata& config, const Meta
   }
 }
 
-BertNormalizer read_bert_normalizer(const Metadata& config) {
+BertNormalizer read_bert_settings(const Metadata& config) {
   const bool lowercases = config.find<bool>("do_lower_case").value_or(true);
   return {.separates_ideographs = config.find<bool>("tokenize_chinese_chars").value_or(true),
           .strips_accents = config.find<bool>("strip_accents").value_or(lowercases),
@@ -143,7 +143,7 @@ Description read_bert_vocabulary(const fs::path& path, const FolderSettings& set
     table.put(id, lines[id], TokenKind::normal);
   }
   Description description = table.finish(listed_tokens(path.parent_path(), settings));
-  description.normalizers = {read_bert_normalizer(settings.config)};
+  description.normalizers = {read_bert_settings(settings.config)};
   description.pre_tokenizers = {BertWords{}};
   read_bert_special_tokens(settings, description);
   description.model = WordPieceSettings{.unknown = *description.special.unknown};

@@ -70,7 +70,7 @@ FrameDefaults read_byte_level(const Metadata& metadata, Description& description
   return {.adds_bos = family.adds_bos};
 }
 
-void read_space_handling(const Metadata& metadata, bool adds_by_default, Description& description) {
+void read_bpe_spaces(const Metadata& metadata, bool adds_by_default, Description& description) {
   const std::string mark(space_mark);
   const std::optional<PrefixScheme> scheme = read_prefix_scheme(metadata);
   const bool adds_space = metadata.find<bool>(keys::adds_space).value_or(adds_by_default || scheme);
@@ -96,7 +96,7 @@ FrameDefaults read_sentencepiece(const Metadata& metadata, Description& descript
   default_to_spelling(description.special.eos, "</s>", vocabulary);
   default_to_spelling(description.special.unknown, "<unk>", vocabulary);
   read_normalizers(metadata, false, description);
-  read_space_handling(metadata, true, description);
+  read_bpe_spaces(metadata, true, description);
   description.model = with_byte_fallback(
       merges_from_scores(vocabulary, read_scores(metadata, vocabulary)), description);
   return {.adds_bos = true};
@@ -122,7 +122,7 @@ FrameDefaults read_gemma4(const Metadata& metadata, Description& description) {
   if (family == metaspace_family) {
     description.pre_tokenizers = metaspace_family_steps();
   } else {
-    read_space_handling(metadata, false, description);
+    read_bpe_spaces(metadata, false, description);
   }
   description.model = with_byte_fallback(read_merges(metadata, description), description);
   return {.adds_bos = std::ranges::count(text_families_without_bos, family) == 0};

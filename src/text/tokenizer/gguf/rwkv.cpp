@@ -9,7 +9,7 @@
 namespace burro::tokenizer {
 namespace {
 
-void respell(const Metadata& metadata, TokenList& tokens) {
+void respell_rwkv(const Metadata& metadata, TokenList& tokens) {
   for (size_t token = 0; token < tokens.size(); ++token) {
     std::optional<std::string> bytes = python::unescaped(tokens.spellings[token]);
     if (!bytes) {
@@ -20,7 +20,7 @@ void respell(const Metadata& metadata, TokenList& tokens) {
   }
 }
 
-FrameDefaults read(const Metadata& metadata, Description& description) {
+FrameDefaults read_rwkv(const Metadata& metadata, Description& description) {
   refuse_flag(metadata, keys::adds_space);
   refuse_flag(metadata, keys::squeezes_spaces);
   read_nfc_and_case(metadata, false, description);
@@ -30,7 +30,7 @@ FrameDefaults read(const Metadata& metadata, Description& description) {
 
 }  // namespace
 
-const GgufModel rwkv_model{"rwkv", respell, read};
+const GgufModel rwkv_model{"rwkv", respell_rwkv, read_rwkv};
 
 void write_model(const LongestMatchSettings& /*model*/, const Description& /*description*/,
                  TokenList& tokens, Metadata& metadata) {

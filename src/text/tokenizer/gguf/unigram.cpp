@@ -36,7 +36,7 @@ void read_character_map(const Metadata& metadata, Description& description) {
   description.normalizers.emplace_back(MapCharacters{{numbers->begin(), numbers->end()}});
 }
 
-void read_space_handling(const Metadata& metadata, Description& description) {
+void read_unigram_spaces(const Metadata& metadata, Description& description) {
   const bool adds_space = metadata.find<bool>(keys::adds_space).value_or(true);
   const PrefixScheme scheme = adds_space
                                   ? read_prefix_scheme(metadata).value_or(PrefixScheme::always)
@@ -62,13 +62,13 @@ bool has_byte_tokens(const Vocabulary& vocabulary) {
   return token && vocabulary.kind(*token) == TokenKind::byte;
 }
 
-FrameDefaults read(const Metadata& metadata, Description& description) {
+FrameDefaults read_unigram(const Metadata& metadata, Description& description) {
   const Vocabulary& vocabulary = description.vocabulary;
   default_to_spelling(description.special.eos, "</s>", vocabulary);
   default_to_spelling(description.special.unknown, "<unk>", vocabulary);
   read_nfc_and_case(metadata, false, description);
   read_character_map(metadata, description);
-  read_space_handling(metadata, description);
+  read_unigram_spaces(metadata, description);
   description.model = UnigramSettings{.scores = read_scores(metadata, vocabulary),
                                       .unknown = required_unknown(description),
                                       .byte_fallback = has_byte_tokens(vocabulary)};
@@ -97,7 +97,7 @@ std::vector<NormalizerStep> write_character_map(std::vector<NormalizerStep> norm
 }
 
 // Versions of transformers have written SentencePiece's remove_extra_whitespaces in several ways.
-void write_steps(const Description& description, Metadata& metadata) {
+void write_unigram_steps(const Description& description, Metadata& metadata) {
   std::vector<NormalizerStep> normalizers =
       write_character_map(write_nfc(description, false, metadata), metadata);
   std::vector<PreTokenizerStep> steps = description.pre_tokenizers;
@@ -120,14 +120,14 @@ void write_steps(const Description& description, Metadata& metadata) {
 
 }  // namespace
 
-const GgufModel unigram_model{"t5", nullptr, read};
+const GgufModel unigram_model{"t5", nullptr, read_unigram};
 
 void write_model(const UnigramSettings& model, const Description& description, TokenList& tokens,
                  Metadata& metadata) {
   metadata.set(keys::model, std::string(unigram_model.name));
   metadata.set(keys::family, std::string("default"));
   metadata.set(keys::unknown, int64_t{model.unknown});
-  write_steps(description, metadata);
+  write_unigram_steps(description, metadata);
   std::vector<double> scores = model.scores;
   scores.resize(tokens.size(), score_of_unscored);
   metadata.set(keys::scores, std::move(scores));

@@ -7,7 +7,7 @@ namespace {
 
 const WordPieceSettings usual{};
 
-void respell(const Metadata& /*metadata*/, TokenList& tokens) {
+void respell_word_piece(const Metadata& /*metadata*/, TokenList& tokens) {
   for (size_t token = 0; token < tokens.size(); ++token) {
     std::string& spelling = tokens.spellings[token];
     // Older converters left tokens such as "[unused0]" unmarked.
@@ -23,7 +23,7 @@ void respell(const Metadata& /*metadata*/, TokenList& tokens) {
   }
 }
 
-FrameDefaults read(const Metadata& metadata, Description& description) {
+FrameDefaults read_word_piece(const Metadata& metadata, Description& description) {
   const Vocabulary& vocabulary = description.vocabulary;
   SpecialTokens& special = description.special;
   special.bos = special.bos ? special.bos : read_id(metadata, keys::classifier, vocabulary);
@@ -43,7 +43,7 @@ FrameDefaults read(const Metadata& metadata, Description& description) {
   return {.adds_bos = true, .adds_eos = true};
 }
 
-void write_steps(const Description& description, Metadata& metadata) {
+void write_word_piece_steps(const Description& description, Metadata& metadata) {
   const auto& normalizers = description.normalizers;
   const auto* normalizer =
       normalizers.size() == 1 ? std::get_if<BertNormalizer>(&normalizers.front()) : nullptr;
@@ -57,7 +57,7 @@ void write_steps(const Description& description, Metadata& metadata) {
 
 }  // namespace
 
-const GgufModel word_piece_model{"bert", respell, read};
+const GgufModel word_piece_model{"bert", respell_word_piece, read_word_piece};
 
 void write_model(const WordPieceSettings& model, const Description& description, TokenList& tokens,
                  Metadata& metadata) {
@@ -67,7 +67,7 @@ void write_model(const WordPieceSettings& model, const Description& description,
   metadata.set(keys::model, std::string(word_piece_model.name));
   metadata.set(keys::family, std::string("bert-bge"));
   metadata.set(keys::unknown, int64_t{model.unknown});
-  write_steps(description, metadata);
+  write_word_piece_steps(description, metadata);
   for (size_t token = 0; token < tokens.size(); ++token) {
     std::string& spelling = tokens.spellings[token];
     if (is_text(tokens.kinds[token])) {

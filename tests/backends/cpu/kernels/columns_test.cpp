@@ -7,35 +7,35 @@ namespace burro::cpu {
 namespace {
 
 constexpr int64_t bands = 3;
-constexpr int64_t rows = bands * band_rows;
-constexpr int64_t columns = slice_columns;
+constexpr int64_t row_count = bands * band_rows;
+constexpr int64_t column_count = slice_columns;
 
 // One slice of random weights, by column and as panels.
 struct BothLayouts {
   explicit BothLayouts(ElementType type)
-      : layout(column_layout(type, rows, columns)),
-        panel_stride(panel_bytes(type, columns)),
+      : layout(column_layout(type, row_count, column_count)),
+        panel_stride(panel_bytes(type, column_count)),
         by_column(layout.bytes()),
-        panels(rows / panel_rows * panel_stride) {
-    std::vector<std::byte> file(byte_size(type, rows * columns));
-    encode(type, random_floats("weights", rows * columns), file.data());
+        panels(row_count / panel_rows * panel_stride) {
+    std::vector<std::byte> file(byte_size(type, row_count * column_count));
+    encode(type, random_floats("weights", row_count * column_count), file.data());
     const auto some_rows = [&](int64_t first, int64_t count) {
-      return std::span(file).subspan(byte_size(type, first * columns),
-                                     byte_size(type, count * columns));
+      return std::span(file).subspan(byte_size(type, first * column_count),
+                                     byte_size(type, count * column_count));
     };
     for (int64_t band = 0; band < bands; ++band) {
-      repack_band(type, columns, some_rows(band * band_rows, band_rows),
+      repack_band(type, column_count, some_rows(band * band_rows, band_rows),
                   {layout, band, by_column.data()});
     }
-    for (int64_t panel = 0; panel < rows / panel_rows; ++panel) {
-      repack_panel(type, columns, some_rows(panel * panel_rows, panel_rows),
+    for (int64_t panel = 0; panel < row_count / panel_rows; ++panel) {
+      repack_panel(type, column_count, some_rows(panel * panel_rows, panel_rows),
                    &panels[panel * panel_stride]);
     }
   }
 
   ColumnSlice slice(int64_t first_band, int64_t count) const {
     return {by_column.data(), by_column.data() + layout.column_at(0),
-            layout,           columns,
+            layout,           column_count,
             first_band,       count};
   }
 
@@ -52,19 +52,19 @@ struct BothLayouts {
 class ColumnKernelsTest : public KernelTest {
  protected:
   void expect_the_panels_bits(ElementType type, const BothLayouts& weights, float cut) const {
-    std::vector<float> row = random_floats("input", columns);
+    std::vector<float> row = random_floats("input", column_count);
     std::ranges::replace_if(
         row, [&](float x) { return x < cut; }, 0.0F);
     const ProductKernel dense = kernels.matrix(type).fast;
-    const GuardedBytes input(dense.input_bytes(columns));
+    const GuardedBytes input(dense.input_bytes(column_count));
     const GuardedBytes scratch(product_scratch_bytes);
-    dense.prepare(row.data(), columns, input.data());
-    std::vector<float> sums(rows);
-    std::vector<float> expected(rows);
+    dense.prepare(row.data(), column_count, input.data());
+    std::vector<float> sums(row_count);
+    std::vector<float> expected(row_count);
     kernels.columns(type).multiply(weights.slice(0, bands), input.data(), sums.data(),
                                    scratch.data());
     for (int64_t band = 0; band < bands; ++band) {
-      dense.multiply({weights.bundle(band), weights.panel_stride, columns, input.data(), 0, 1,
+      dense.multiply({weights.bundle(band), weights.panel_stride, column_count, input.data(), 0, 1,
                       &expected[band * band_rows], scratch.data()});
     }
     EXPECT_EQ(sums, expected) << "inputs from " << cut;

@@ -5,7 +5,7 @@
 namespace burro::cpu {
 namespace {
 
-constexpr int key_size = 11;
+constexpr int scan_key_size = 11;
 constexpr int tokens = 9;
 constexpr std::array rules{ScanRule::gated, ScanRule::delta, ScanRule::selective, ScanRule::wkv};
 
@@ -33,14 +33,14 @@ class ScanCase {
       : rule_(rule),
         columns_(columns),
         values_("values", tokens, columns, -2, 2),
-        decays_("decays", tokens, rule == ScanRule::wkv ? key_size : 1, 0.5F, 1),
+        decays_("decays", tokens, rule == ScanRule::wkv ? scan_key_size : 1, 0.5F, 1),
         strengths_("strengths", tokens, strength_width(), 0, 1) {}
 
   std::vector<float> run(const Kernels& kernels, int chunk) const {
-    const GuardedBytes state(key_size * scan_columns * sizeof(float));
+    const GuardedBytes state(scan_key_size * scan_columns * sizeof(float));
     const GuardedBytes outputs(tokens * columns_ * sizeof(float));
     for (int first = 0; first < tokens; first += chunk) {
-      kernels.scan(rule_)({state.floats(), key_size, columns_, std::min(chunk, tokens - first),
+      kernels.scan(rule_)({state.floats(), scan_key_size, columns_, std::min(chunk, tokens - first),
                            queries_.from(first), keys_.from(first), values_.from(first),
                            rule_ == ScanRule::selective ? rates_.from(0) : decays_.from(first),
                            strengths_.from(first), erased_.from(first),
@@ -62,18 +62,18 @@ class ScanCase {
   }
 
  private:
-  using Column = std::array<double, key_size>;
+  using Column = std::array<double, scan_key_size>;
 
   int strength_width() const {
     if (rule_ == ScanRule::wkv) {
-      return key_size;
+      return scan_key_size;
     }
     return rule_ == ScanRule::selective ? columns_ : 1;
   }
 
   static double read(const Column& state, const Operand& weights, int token) {
     double sum = 0;
-    for (int row = 0; row < key_size; ++row) {
+    for (int row = 0; row < scan_key_size; ++row) {
       sum += state[row] * weights.at(token, row);
     }
     return sum;
@@ -82,7 +82,7 @@ class ScanCase {
   void advance(Column& state, int token, int column) const {
     const double value = values_.at(token, column);
     const double recalled = read(state, rule_ == ScanRule::wkv ? erased_ : keys_, token);
-    for (int row = 0; row < key_size; ++row) {
+    for (int row = 0; row < scan_key_size; ++row) {
       const double key = keys_.at(token, row);
       if (rule_ == ScanRule::wkv) {
         state[row] = state[row] * decays_.at(token, row) + key * value -
@@ -99,10 +99,10 @@ class ScanCase {
 
   ScanRule rule_;
   int columns_;
-  Operand queries_{"queries", tokens, key_size, -1, 1};
-  Operand keys_{"keys", tokens, key_size, -0.5F, 0.5F};
-  Operand erased_{"erased", tokens, key_size, -0.5F, 0.5F};
-  Operand rates_{"rates", key_size, scan_columns, -200, 0};
+  Operand queries_{"queries", tokens, scan_key_size, -1, 1};
+  Operand keys_{"keys", tokens, scan_key_size, -0.5F, 0.5F};
+  Operand erased_{"erased", tokens, scan_key_size, -0.5F, 0.5F};
+  Operand rates_{"rates", scan_key_size, scan_columns, -200, 0};
   Operand values_;
   Operand decays_;
   Operand strengths_;
