@@ -2,6 +2,8 @@ burro_layer(server PUBLIC burro_api PRIVATE Boost::headers)
 
 # They run once for each request or token, and building JSON is slow to optimize.
 target_compile_options(burro_server PRIVATE -O1)
+# GCC 14 rejects headers that were precompiled for another level.
+set_target_properties(burro_server PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 set_source_files_properties(protocols/llama_server/properties.cpp PROPERTIES COMPILE_DEFINITIONS
                             BURRO_VERSION="${PROJECT_VERSION}")
 

@@ -16,7 +16,7 @@ constexpr int64_t own_text_tokens = 96;
 constexpr RunShape speed_shape{own_text_count * own_text_tokens, own_text_count};
 
 // Drawn from the model's own distribution, so that the KL on them is that of its whole output.
-Texts write_texts(Engine& engine, const Tokenizer& tokenizer) {
+ScoredTexts write_texts(Engine& engine, const Tokenizer& tokenizer) {
   std::vector<std::vector<Token>> texts(own_text_count,
                                         {tokenizer.bos().value_or(tokenizer.eos().value_or(0))});
   std::vector<Sequence> sequences(own_text_count, engine.new_sequence());
@@ -34,7 +34,7 @@ Texts write_texts(Engine& engine, const Tokenizer& tokenizer) {
       texts[index].push_back(samplers[index].sample(logits, texts[index], 1));
     });
   }
-  Texts scored;
+  ScoredTexts scored;
   for (std::vector<Token>& tokens : texts) {
     scored.push_back(scored_from(std::move(tokens), 1));
   }
@@ -42,7 +42,7 @@ Texts write_texts(Engine& engine, const Tokenizer& tokenizer) {
 }
 
 // Also writes `texts` if there are none.
-Figures measure_speed(const Workshop& workshop, const Candidate& candidate, Texts& texts) {
+Figures measure_speed(const Workshop& workshop, const Candidate& candidate, ScoredTexts& texts) {
   constexpr int64_t prompt_tokens = 128;
   constexpr int64_t generated_tokens = 24;
   Figures figures{.bytes = candidate.bytes};
@@ -66,7 +66,8 @@ Figures measure_speed(const Workshop& workshop, const Candidate& candidate, Text
 }
 
 PerplexityResult measure_quality(const Workshop& workshop, const Candidate& candidate,
-                                 const Candidate& reference, const Texts& texts, Figures& figures) {
+                                 const Candidate& reference, const ScoredTexts& texts,
+                                 Figures& figures) {
   const RunShape shape{longest_of(texts), 1, workshop.ledger.free_bytes() / 3};
   RunningModel running(workshop, candidate.model.description(), candidate.graph, shape);
   RunningModel other(workshop, reference.model.description(), reference.graph, shape);
@@ -80,7 +81,7 @@ PerplexityResult measure_quality(const Workshop& workshop, const Candidate& cand
 }  // namespace
 
 Report compare(const Workshop& workshop, const Candidate& before, const Candidate& after,
-               const Candidate* teacher, Texts texts) {
+               const Candidate* teacher, ScoredTexts texts) {
   Report report{.is_on_own_text = texts.empty()};
   report.before = measure_speed(workshop, before, texts);
   report.after = measure_speed(workshop, after, texts);

@@ -39,6 +39,6 @@ struct Report {
 
 // Without `texts`, the model writes some. The reference is `teacher`, or if that is null `before`.
 Report compare(const Workshop& workshop, const Candidate& before, const Candidate& after,
-               const Candidate* teacher, Texts texts);
+               const Candidate* teacher, ScoredTexts texts);
 
 }  // namespace burro

@@ -90,7 +90,7 @@ class TextReader {
     }
   }
 
-  Texts take_texts() { return std::move(texts_); }
+  ScoredTexts take_texts() { return std::move(texts_); }
 
  private:
   std::vector<Token> encode(std::string_view text) const {
@@ -191,7 +191,7 @@ class TextReader {
   std::optional<ChatTemplate> template_;
   int64_t longest_;
   int64_t window_;
-  Texts texts_;
+  ScoredTexts texts_;
 };
 
 void read_lines(const std::string& name, std::string_view content, TextReader& reader) {
@@ -214,8 +214,8 @@ void read_plain(const std::string& name, std::string content, TextReader& reader
 
 }  // namespace
 
-Texts read_texts(const std::filesystem::path& path, const GgufModel& model,
-                 std::optional<int64_t> context) {
+ScoredTexts read_texts(const std::filesystem::path& path, const GgufModel& model,
+                       std::optional<int64_t> context) {
   std::string content = read_text(path);
   const std::string extension = in_lower_case(path.extension().string());
   TextReader reader(model, context);
@@ -228,16 +228,16 @@ Texts read_texts(const std::filesystem::path& path, const GgufModel& model,
     }
     read_plain(path.string(), std::move(content), reader);
   }
-  Texts texts = reader.take_texts();
+  ScoredTexts texts = reader.take_texts();
   if (texts.empty()) {
     fail("{} has no text", path.string());
   }
   return texts;
 }
 
-Texts take_spread(Texts& texts, int64_t count) {
+ScoredTexts take_spread(ScoredTexts& texts, int64_t count) {
   const int64_t total = std::ssize(texts);
-  Texts taken;
+  ScoredTexts taken;
   int64_t index = 0;
   for (ScoredText& text : std::exchange(texts, {})) {
     const bool is_due = (2 * std::ssize(taken) + 1) * total < 2 * count * ++index;
@@ -246,12 +246,12 @@ Texts take_spread(Texts& texts, int64_t count) {
   return taken;
 }
 
-Texts take_tokens(Texts& texts, int64_t tokens) {
+ScoredTexts take_tokens(ScoredTexts& texts, int64_t tokens) {
   const int64_t total = std::max<int64_t>(1, token_count(texts));
   return take_spread(texts, divide_rounding_up(std::min(tokens, total) * std::ssize(texts), total));
 }
 
-int64_t token_count(const Texts& texts) {
+int64_t token_count(const ScoredTexts& texts) {
   int64_t count = 0;
   for (const ScoredText& text : texts) {
     count += std::ssize(text.tokens);
@@ -259,7 +259,7 @@ int64_t token_count(const Texts& texts) {
   return count;
 }
 
-int64_t longest_of(const Texts& texts) {
+int64_t longest_of(const ScoredTexts& texts) {
   int64_t longest = 0;
   for (const ScoredText& text : texts) {
     longest = std::max(longest, std::ssize(text.tokens));
@@ -267,7 +267,7 @@ int64_t longest_of(const Texts& texts) {
   return longest;
 }
 
-Windows windows_of(const Texts& texts, int64_t window) {
+Windows windows_of(const ScoredTexts& texts, int64_t window) {
   Windows windows;
   for (const ScoredText& text : texts) {
     for (auto next = text.tokens.begin(); next != text.tokens.end();) {

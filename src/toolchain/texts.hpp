@@ -11,7 +11,7 @@
 // The texts that tools calibrate, train and measure on.
 namespace burro {
 
-using Texts = std::vector<ScoredText>;
+using ScoredTexts = std::vector<ScoredText>;
 using Windows = std::vector<std::vector<Token>>;
 
 constexpr int64_t usual_window = 512;
@@ -22,19 +22,19 @@ constexpr int64_t usual_window = 512;
 //
 // Plain text is cut into windows of `context` tokens, or the usual size. The other kinds are never
 // cut: one that is longer than `context`, or than the model's own, is an error with its line.
-Texts read_texts(const std::filesystem::path& path, const GgufModel& model,
-                 std::optional<int64_t> context = std::nullopt);
+ScoredTexts read_texts(const std::filesystem::path& path, const GgufModel& model,
+                       std::optional<int64_t> context = std::nullopt);
 
 // Takes `count` texts, evenly spread, out of `texts`.
-Texts take_spread(Texts& texts, int64_t count);
+ScoredTexts take_spread(ScoredTexts& texts, int64_t count);
 
 // The same for as many as have about `tokens` in all.
-Texts take_tokens(Texts& texts, int64_t tokens);
+ScoredTexts take_tokens(ScoredTexts& texts, int64_t tokens);
 
-int64_t token_count(const Texts& texts);
-int64_t longest_of(const Texts& texts);
+int64_t token_count(const ScoredTexts& texts);
+int64_t longest_of(const ScoredTexts& texts);
 
 // Their tokens, in pieces no longer than `window`.
-Windows windows_of(const Texts& texts, int64_t window);
+Windows windows_of(const ScoredTexts& texts, int64_t window);
 
 }  // namespace burro

@@ -64,7 +64,7 @@ void fill_at_random(TrainableAdapter& adapter) {
   }
 }
 
-double reference_loss(const Graph& graph, const Texts& texts) {
+double reference_loss(const Graph& graph, const ScoredTexts& texts) {
   double loss = 0;
   for (const ScoredText& text : texts) {
     const auto rows = evaluate_reference(graph, text.tokens);
@@ -100,7 +100,7 @@ TEST_P(Toolchain, GradientsPredictTheChangeInTheReferencesLoss) {
   if (!can_be_trained()) {
     GTEST_SKIP();
   }
-  Texts texts{text("long", 51, 20), text("short", 6, 1)};
+  ScoredTexts texts{text("long", 51, 20), text("short", 6, 1)};
   texts[0].is_target[30] = false;
   TrainableAdapter adapter(*model, {.rank = 3, .alpha = 6}, 0);
   fill_at_random(adapter);

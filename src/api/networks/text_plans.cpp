@@ -190,8 +190,8 @@ class EncoderPlan final : public Plan {
     const int64_t count = std::ssize(step.tokens);
     const int64_t padded =
         ports_.mask ? std::min(round_up(count, length_step), max_batch_tokens()) : count;
-    const ArrayView& output =
-        run_on(network_, text_inputs(network_, ports_, step, 0, padded - count)).front();
+    const auto outputs = run_on(network_, text_inputs(network_, ports_, step, 0, padded - count));
+    const ArrayView& output = outputs.front();
     std::vector<Token> rows(count);
     if (ports_.has_row_for_each_token) {
       check_shape(output, {1, padded, ports_.width});

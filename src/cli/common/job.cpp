@@ -65,7 +65,7 @@ const GgufModel& Job::open() {
   narrow_fp8_weights(checkpoint);
   model_.emplace(std::move(checkpoint));
   if (evaluation_) {
-    Texts texts = read_texts(*evaluation_, *model_);
+    ScoredTexts texts = read_texts(*evaluation_, *model_);
     report_texts_ = take_tokens(texts, evaluation_tokens);
   }
   return *model_;
@@ -90,16 +90,16 @@ Workshop Job::workshop() {
 
 Windows Job::read_calibration(const fs::path& path, int64_t most_tokens) {
   constexpr int64_t most_held_out = 8;  // one in so many
-  Texts texts = read_texts(path, *model_);
+  ScoredTexts texts = read_texts(path, *model_);
   if (!evaluation_ && !skips_report_ && std::ssize(texts) >= most_held_out) {
     report_texts_ = take_tokens(texts, std::min(report_tokens, token_count(texts) / most_held_out));
   }
-  const Texts used = take_tokens(texts, most_tokens);
+  const ScoredTexts used = take_tokens(texts, most_tokens);
   log::info("calibrating on {} tokens", token_count(used));
   return windows_of(used, usual_window);
 }
 
-void Job::offer_for_report(Texts texts) {
+void Job::offer_for_report(ScoredTexts texts) {
   if (!evaluation_) {
     report_texts_ = take_tokens(texts, evaluation_tokens);
   }

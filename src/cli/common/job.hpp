@@ -32,7 +32,7 @@ class Job {
   Windows read_calibration(const std::filesystem::path& path, int64_t most_tokens);
 
   // Without --eval, the report is on some of these.
-  void offer_for_report(Texts texts);
+  void offer_for_report(ScoredTexts texts);
 
   // Compares the model with the file that was written, or with `after`.
   void report_on_output(const Candidate& before, const Candidate* teacher = nullptr);
@@ -47,7 +47,7 @@ class Job {
   ModelOptions model_options_;
   std::optional<GgufModel> model_;
   std::optional<Host> host_;
-  Texts report_texts_;
+  ScoredTexts report_texts_;
 };
 
 Option& add_calibration_options(Options& options, std::optional<std::filesystem::path>& path,

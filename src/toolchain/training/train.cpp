@@ -27,7 +27,7 @@ constexpr int64_t most_validations = 5;
 // Values and gradients, two moments, and the copies of three while a checkpoint is written.
 constexpr int64_t parameter_copies = 7;
 
-TextList list_of(const Texts& texts) {
+TextList list_of(const ScoredTexts& texts) {
   TextList list;
   for (const ScoredText& text : texts) {
     list.push_back(&text);
@@ -36,7 +36,7 @@ TextList list_of(const Texts& texts) {
 }
 
 // The same with every standard library.
-TextList shuffled(const Texts& texts, uint64_t seed, int64_t epoch) {
+TextList shuffled(const ScoredTexts& texts, uint64_t seed, int64_t epoch) {
   TextList list = list_of(texts);
   std::mt19937_64 random(Hash().then(bytes_of(seed)).then(bytes_of(epoch)).low);
   for (size_t left = list.size(); left > 1; --left) {
@@ -55,7 +55,7 @@ Hash with_model(Hash hash, const GgufModel& model) {
   return hash;
 }
 
-Hash hash_of(const Texts& texts, const TrainingSettings& settings, int64_t total_steps) {
+Hash hash_of(const ScoredTexts& texts, const TrainingSettings& settings, int64_t total_steps) {
   Hash hash = Hash().then(bytes_of(settings.optimizer));
   hash = hash.then(fmt::format("{} {} {} {} {} {}", settings.lora.rank, settings.lora.alpha,
                                settings.batch_texts, total_steps, settings.seed,

@@ -29,8 +29,8 @@ struct TrainingSettings {
 };
 
 struct TrainingData {
-  Texts training;
-  Texts validation;  // may be empty
+  ScoredTexts training;
+  ScoredTexts validation;  // may be empty
 };
 
 struct Trained {
