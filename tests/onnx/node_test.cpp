@@ -19,6 +19,19 @@ namespace fs = std::filesystem;
 using ::testing::HasSubstr;
 
 constexpr int cases_in_debian_12 = 932;
+constexpr int cases_in_debian_13 = 1288;
+
+// ONNX 1.17 expects other results than onnxruntime gives. Its later releases correct all but the
+// pooling, which counts what hangs over the padding.
+const std::set<fs::path> wrong_in_debian_13{
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
+    "test_qlinearmatmul_2D_int8_float16",
+    "test_qlinearmatmul_2D_int8_float32",
+    "test_qlinearmatmul_3D_int8_float16",
+    "test_qlinearmatmul_3D_int8_float32",
+    "test_resize_downsample_scales_cubic_align_corners",
+    "test_resize_downsample_scales_linear_align_corners",
+};
 
 // What the manual says is refused although the operator is supported.
 bool is_refused_by_design(std::string_view message) {
@@ -81,9 +94,12 @@ TEST_P(NodeCases, AllThatAreSupportedPassAndTheManualCountsThem) {
   ThreadTeam team(2);
   const auto backend = make_cpu_backend(team);
   int passed = 0;
-  int total = 0;
-  for (const fs::path& folder : std::set<fs::path>(fs::directory_iterator(root), {})) {
-    ++total;
+  const std::set<fs::path> folders(fs::directory_iterator(root), {});
+  const int64_t total = std::ssize(folders);
+  for (const fs::path& folder : folders) {
+    if (total == cases_in_debian_13 && wrong_in_debian_13.contains(folder.filename())) {
+      continue;
+    }
     try {
       const std::string differences = run_case(folder, *backend, GetParam());
       EXPECT_TRUE(differences.empty()) << folder.filename() << ": " << differences;

@@ -14,13 +14,13 @@ namespace {
 
 using ::testing::HasSubstr;
 
-// The ranks talk through shared memory, and mpirun itself only on loopback.
+// The ranks talk through shared memory, and with mpirun on loopback. Open MPI 4 and 5 both take
+// this.
 Surroundings under_mpirun(int ranks) {
-  return {.variables = {"PATH=/usr/bin:/bin", "HOME=/tmp"},
+  return {.variables = {"PATH=/usr/bin:/bin", "HOME=/tmp", "PMIX_MCA_ptl_base_if_include=lo"},
           .launcher = {"/usr/bin/mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to",
                        "none", "--mca", "btl", "self,vader", "--mca", "pml", "ob1", "--mca",
-                       "oob_tcp_if_include", "lo", "--mca", "plm", "isolated", "-n",
-                       std::to_string(ranks)}};
+                       "plm_rsh_agent", "/bin/false", "-n", std::to_string(ranks)}};
 }
 
 std::vector<pid_t> children_of(pid_t parent) {
@@ -97,15 +97,19 @@ TEST_F(Scaling, APipelineServesManyRequestsAsOneProcessDoes) {
 }
 
 TEST_F(Scaling, RanksWithDifferentModelsRefuse) {
+  save("rank0.gguf");
   checkpoint.tensors.at("blk.2.attn_q.weight") = random_weight("another", {64, 64});
-  const Arguments rest{"--pipeline", "-p", "4", "-n", "0"};
-  const Outcome outcome =
-      run_burro(Arguments{"bench", model} + rest +
-                    Arguments{":", "-n", "1", BURRO_PROGRAM, "bench", save("other.gguf")} + rest,
-                "", under_mpirun(1));
+  save("rank1.gguf");
+  // A shell adds the rank's file, since mpirun 5.0.7 crashes on a command for each rank.
+  Surroundings ranks = under_mpirun(2);
+  ranks.launcher =
+      ranks.launcher +
+      Arguments{"/bin/sh", "-c", R"(exec "$@" "$0$OMPI_COMM_WORLD_RANK.gguf")", path_of("rank")};
+  const Arguments bench{"bench", "--pipeline", "-p", "4", "-n", "0"};
+  const Outcome outcome = run_burro(bench, "", ranks);
   EXPECT_NE(outcome.status, 0);
   EXPECT_THAT(outcome.errors, HasSubstr("rank 1 has a different model"));
-  EXPECT_THAT(run_burro(Arguments{"bench", model} + rest), is_refusal(1, "mpirun"));
+  EXPECT_THAT(run_burro(bench + Arguments{model}), is_refusal(1, "mpirun"));
 }
 
 TEST_F(Scaling, AFrozenRankEndsItsRequestsWithAnError) {
