@@ -12,7 +12,7 @@ from openai import OpenAI
 
 from connection import run
 
-PASSAGE_CHARACTERS = 500  # well within the 256 tokens of the smallest embedding models
+PASSAGE_CHARACTERS = 500  # of prose, well within the 256 tokens of the smallest embedding models
 BATCH_SIZE = 32
 
 
@@ -41,7 +41,9 @@ def read_passages(folder: Path) -> list[Passage]:
 def embed(client: OpenAI, model: str, texts: list[str]) -> list[list[float]]:
     vectors: list[list[float]] = []
     for start in range(0, len(texts), BATCH_SIZE):
-        response = client.embeddings.create(model=model, input=texts[start : start + BATCH_SIZE])
+        batch = texts[start : start + BATCH_SIZE]
+        # A table can take a token for each character, and its start is enough to find it.
+        response = client.embeddings.create(model=model, input=batch, extra_body={"truncate": True})
         vectors += (item.embedding for item in response.data)
     return vectors
 

@@ -204,7 +204,8 @@ SentenceHead build_sentence_head(const Checkpoint& checkpoint, const Scope& mode
   const int64_t number = settings.size_or_zero(pooling_key, ranking_number) % ranking_number;
   const PoolingMode& usual = is_encoder ? mean_mode : last_mode;
   if (model.is_headless && number == 0) {
-    log::info("The model does not say how to embed a text, so its pooling is \"{}\".", usual.name);
+    log::info("{} does not say how to embed a text, so its pooling is \"{}\"",
+              checkpoint.path.string(), usual.name);
   }
   builder.pool(number == 0 ? usual
                            : *std::ranges::find(pooling_modes, number, &PoolingMode::gguf_number));

@@ -74,6 +74,7 @@ def test_the_tools_stay_in_their_folder(folder, monkeypatch):
 
 
 def test_search_finds_by_meaning_and_answers(example, folder):
+    (folder / "table.md").write_text("|-" * 200)
     question = "What is the name of our animal?"
     result = example(
         "search.py", folder, question, "--embedder", EMBEDDER, "--top", "1", "--answer"
