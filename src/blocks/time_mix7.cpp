@@ -37,7 +37,7 @@ constexpr TensorName erased_scale{"blk.{}.time_mix_k_k", "layers.{}.attn.k_k", b
 constexpr TensorName strength_share{"blk.{}.time_mix_k_a", "layers.{}.attn.k_a", bare};
 constexpr TensorName bonus_weight{"blk.{}.time_mix_r_k", "layers.{}.attn.r_k", bare};
 
-enum Blend { query_blend, decay_blend, key_blend, value_blend, strength_blend, gate_blend };
+enum Blended { for_queries, for_decays, for_keys, for_values, for_strengths, for_gates };
 constexpr std::array<TensorName, 6> blend_names{{
     {"", "layers.{}.attn.x_r", bare},
     {"", "layers.{}.attn.x_w", bare},
@@ -81,26 +81,26 @@ ValueId TimeMix7Block::operator()(const Scope& layer, ValueId input) {
   GraphBuilder& graph = layer.graph;
   const int64_t width = graph.width(input);
   const std::vector<float> shares = read_blends(layer, blend_names, width);
-  const auto blended = [&](Blend which) {
+  const auto blended = [&](Blended which) {
     return blend(layer, input, std::span(shares).subspan(which * width, width));
   };
   const ValueId erased_scales = layer.row(layer.weight_of(erased_scale), {width});
   const ValueId plain_keys =
-      linear(layer, tensors::wkv_key, blended(key_blend), width, Bias::absent);
+      linear(layer, tensors::wkv_key, blended(for_keys), width, Bias::absent);
   const ValueId strengths =
-      graph.activate(strength_weights(layer, blended(strength_blend)), Activation::sigmoid);
+      graph.activate(strength_weights(layer, blended(for_strengths)), Activation::sigmoid);
   const ops::WkvScan scan{
-      .queries = linear(layer, tensors::wkv_query, blended(query_blend), width, Bias::absent),
+      .queries = linear(layer, tensors::wkv_query, blended(for_queries), width, Bias::absent),
       .keys = written_keys(layer, plain_keys, strengths),
-      .values = values(layer, blended(value_blend)),
-      .decays = decays(layer, blended(decay_blend)),
+      .values = values(layer, blended(for_values)),
+      .decays = decays(layer, blended(for_decays)),
       .strengths = strengths,
       .erased = unit_length.plain(layer, graph.multiply(plain_keys, erased_scales), heads_.size),
       .heads = heads_.count,
   };
   const ValueId recalled = heads_.normalised(layer, graph.scan(scan));
   const ValueId mixed = graph.add(recalled, heads_.bonus(layer, scan, bonus_weight, {width}));
-  const ValueId gates = gate_weights(layer, blended(gate_blend));
+  const ValueId gates = gate_weights(layer, blended(for_gates));
   return linear(layer, tensors::wkv_output, graph.multiply(mixed, gates), width, Bias::absent);
 }
 

@@ -12,17 +12,6 @@ namespace {
 
 constexpr size_t longest_remark = 400;
 
-enum Status : long {
-  ok = 200,
-  partial_content = 206,
-  unauthorized = 401,
-  forbidden = 403,
-  not_found = 404,
-  request_timeout = 408,
-  too_many_requests = 429,
-  first_server_error = 500,
-};
-
 std::string without(std::string text, std::string_view marks) {
   std::erase_if(text, [&](char letter) { return marks.find(letter) != std::string_view::npos; });
   return text;
@@ -79,7 +68,7 @@ bool leads_to_next_page(const std::string& parameters) {
 
 bool succeeded(const Response& response) {
   return response.outcome == Response::Outcome::answered &&
-         (response.status == ok || response.status == partial_content);
+         (response.status == whole_content || response.status == partial_content);
 }
 
 bool is_refusal(const Response& response) {

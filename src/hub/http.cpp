@@ -19,8 +19,6 @@ using Clock = std::chrono::steady_clock;
 constexpr long max_redirects = 10;
 constexpr long connect_timeout_seconds = 15;
 constexpr long buffer_bytes = 512 << 10;
-constexpr long whole_content = 200;
-constexpr long partial_content = 206;
 
 // The state of one request, shared with libcurl's callbacks.
 struct Transfer {

@@ -12,6 +12,17 @@
 
 namespace burro::hub {
 
+enum Status : long {
+  whole_content = 200,
+  partial_content = 206,
+  unauthorized = 401,
+  forbidden = 403,
+  not_found = 404,
+  request_timeout = 408,
+  too_many_requests = 429,
+  first_server_error = 500,
+};
+
 struct Response {
   enum class Outcome {
     answered,     // to the end, whatever the status

@@ -16,7 +16,7 @@ constexpr int64_t block_size = MatrixMultiplier::block_size;
 constexpr int64_t rows_at_once = 96;
 
 // The padding keeps rows in different cache sets.
-constexpr int64_t scratch_stride = block_size + panel_rows;
+constexpr int64_t padded_row_floats = block_size + panel_rows;
 
 constexpr int quad_size = 4;
 using Quad = float __attribute__((vector_size(16)));
@@ -106,8 +106,8 @@ float dot(const float* left, const float* right, int64_t count) {
 MatrixMultiplier::MatrixMultiplier(const Kernels& kernels)
     : kernels_(&kernels),
       panels_(block_size * block_size + panel_rows),
-      left_rows_(rows_at_once * scratch_stride),
-      ragged_sums_(rows_at_once * scratch_stride) {}
+      left_rows_(rows_at_once * padded_row_floats),
+      ragged_sums_(rows_at_once * padded_row_floats) {}
 
 void MatrixMultiplier::multiply(const ConstMatrix& left, const ConstMatrix& right,
                                 const Matrix& result, Result mode) {
@@ -144,14 +144,15 @@ void MatrixMultiplier::multiply_by_loaded(const ConstMatrix& left, const Matrix&
 
 void MatrixMultiplier::multiply_rows(ConstMatrix left, const Matrix& result, Result mode) {
   if (left.column_stride != 1) {
-    const Matrix copy{left_rows_.data(), left.rows, left.columns, scratch_stride};
+    const Matrix copy{left_rows_.data(), left.rows, left.columns, padded_row_floats};
     copy_matrix(left, copy);
     left = copy;
   }
   // The tile writes whole panels.
   const bool is_ragged = result.columns % panel_rows != 0;
   const Matrix sums =
-      is_ragged ? Matrix{ragged_sums_.data(), result.rows, result.columns, scratch_stride} : result;
+      is_ragged ? Matrix{ragged_sums_.data(), result.rows, result.columns, padded_row_floats}
+                : result;
   if (is_ragged && mode == Result::add) {
     copy_matrix(result, sums);
   }

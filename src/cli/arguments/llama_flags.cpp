@@ -6,6 +6,7 @@
 #include "base/text_file.hpp"
 
 namespace burro::cli {
+namespace llama_table {  // keeps its short names from the files that are compiled with it
 namespace {
 
 using enum LlamaFlag::Treatment;
@@ -183,9 +184,10 @@ constexpr auto flags = std::to_array<LlamaFlag>({
 // clang-format on
 
 }  // namespace
+}  // namespace llama_table
 
 std::span<const LlamaFlag> llama_flags() {
-  return flags;
+  return llama_table::flags;
 }
 
 }  // namespace burro::cli

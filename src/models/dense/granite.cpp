@@ -39,7 +39,7 @@ Branch read_feed_forward(Settings& settings) {
   return experts;
 }
 
-ValueId build(const Scope& model) {
+ValueId build_granite(const Scope& model) {
   return build_with(model, read_rms_norm(model.settings), read_scaled_attention(model));
 }
 
@@ -99,7 +99,7 @@ Architecture granite() {
       .model_types = {"granite"},
       .examples = "Granite 3, Granite 4.0 Micro",
       .usual_context_length = 2048,
-      .build = granites::build,
+      .build = granites::build_granite,
   };
 }
 
@@ -110,7 +110,7 @@ Architecture granitemoe() {
       .examples = "Granite 3 MoE",
       .usual_context_length = 2048,
       .tensor_spelling = granites::tensor_spelling(),
-      .build = granites::build,
+      .build = granites::build_granite,
   };
 }
 
