@@ -1,10 +1,12 @@
 # The instruction sets of the CPU kernels: each one's headers in kernels/vectors and kernels/dots,
-# and then its compiler flags.
+# and then its compiler flags. A file in kernels/extensions is compiled only for the set that its name
+# begins with, and may use instructions that some of that set's processors lack.
 set(avx2_flags -mavx2 -mfma -mf16c)
 set(instruction_set_portable portable pairs)
 set(instruction_set_avx2 avx2 pairs ${avx2_flags})
 set(instruction_set_avxvnni avx2 vnni ${avx2_flags} -mavxvnni)
-set(instruction_set_avx512 avx512 vnni ${avx2_flags} -mavx512f -mavx512bw -mavx512vl -mavx512vnni)
+set(instruction_set_avx512 avx512 vnni ${avx2_flags} -mavx512f -mavx512bw -mavx512vl -mavx512vnni
+                           -mavx512bf16)
 set(instruction_set_neon neon widening)
 set(instruction_set_dotprod neon sdot -march=armv8.2-a+dotprod)
 set(instruction_set_i8mm neon sdot -march=armv8.2-a+dotprod+i8mm)
@@ -27,8 +29,9 @@ function(burro_kernels target name)
     set(flags ${given_FLAGS})
   endif()
   set(folder backends/cpu/kernels)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-       ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../src/${folder}/*.cpp)
+  set(path ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../src/${folder})
+  file(GLOB sources CONFIGURE_DEPENDS ${path}/*.cpp ${path}/matrices/*.cpp
+       ${path}/extensions/${name}_*.cpp)
   add_library(${target} OBJECT ${sources})
   target_compile_options(${target} PRIVATE -O3 -fno-math-errno -fno-strict-aliasing ${flags}
                          ${kernel_flags_${name}})

@@ -26,11 +26,14 @@ ProcessorFeatures detect_processor_features() {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !(basic & bit_F16C)) {
     return {};
   }
+  const bool avx512_vnni =
+      __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
   return {
       .avx2 = true,
       .avx_vnni = (extended & bit_AVXVNNI) != 0,
-      .avx512_vnni = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                     __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni"),
+      .avx512_vnni = avx512_vnni,
+      .avx512_bfloat = avx512_vnni && (extended & bit_AVX512BF16) != 0 && __builtin_cpu_is("amd"),
   };
 }
 

@@ -20,9 +20,10 @@ std::string describe_machine(const Cores& cores) {
 }
 
 MachineSettings default_settings(const Cores& cores) {
-  return {{.prefill_threads = cores.default_threads, .decode_threads = cores.decode_threads},
-          cores.reason,
-          "defaults"};
+  cpu::Tuning tuning = cpu::tuning_for(cpu::chosen_instruction_set());
+  tuning.prefill_threads = cores.default_threads;
+  tuning.decode_threads = cores.decode_threads;
+  return {tuning, cores.reason, "defaults"};
 }
 
 MachineSettings stored_or_default_settings(const Cores& cores) {

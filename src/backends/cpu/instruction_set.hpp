@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/cpu/tuning.hpp"
+
 namespace burro::cpu {
 
 struct Kernels;
@@ -14,5 +16,8 @@ std::vector<std::string_view> supported_instruction_sets();
 std::string_view chosen_instruction_set();
 
 const Kernels& kernels_for(std::string_view instruction_set);
+
+// The defaults that suit its processors.
+Tuning tuning_for(std::string_view instruction_set);
 
 }  // namespace burro::cpu

@@ -105,7 +105,7 @@ TuningResult search_tuning(const Tuning& start, std::span<const int64_t> thread_
   const std::vector<int64_t> decode{1};
   const std::vector<Knob> knobs{
       {&Tuning::decode_threads, threads, decode},
-      {&Tuning::prefetch_bytes, {256, 512, 896, 1536, 2560, 4096}, decode},
+      {&Tuning::prefetch_bytes, {256, 512, 896, 1536, 2048, 2560, 4096}, decode},
       {&Tuning::prefill_threads, threads, prefill},
       {&Tuning::group_tokens, {32, 64, 128, most_group_tokens}, prefill},
       {&Tuning::streamed_tokens, {4, 8, 16, longest_short_batch}, {8, 16, longest_short_batch}},

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/cpu/generic/steps.hpp"
+#include "backends/cpu/unrounded_kernel.hpp"
 
 namespace burro::cpu {
 namespace {
@@ -21,7 +22,7 @@ class LinearStep {
         epilogue_(machine, operands),
         weights_(shared.matrix(operands.weights, operands.weight_layout, operands.op.columns,
                                machine.team)),
-        kernel_(machine.kernels.matrix(packed().type()).fast),
+        kernel_(unrounded_kernel(machine.kernels, packed().type())),
         input_(operands.input.elements()),
         blocks_(operands.op.rows, machine.tuning.group_tokens),
         stride_(scratch_stride(packed().columns())) {

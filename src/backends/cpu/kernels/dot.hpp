@@ -33,8 +33,8 @@ struct DotDefaults {
   static constexpr bool pairs_tokens = false;
   static constexpr bool opens_to_words = false;  // see word_tile.hpp
 
-  static constexpr int opened_tile_tokens = integer_accumulators / panel_vectors;
-  static constexpr int streamed_tile_tokens = opened_tile_tokens - 1;  // unpacking needs registers
+  static constexpr int opened_tile_tokens = integer_accumulators / tile_vectors;
+  static constexpr int streamed_tile_tokens = streamed_accumulators / tile_vectors;
 
   static constexpr int input_position(int column) { return column; }
 

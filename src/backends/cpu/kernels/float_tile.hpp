@@ -29,8 +29,12 @@ struct FloatProduct {
   int64_t prefetch_ahead;  // bytes
 };
 
-// A tile is at least two vectors wide, so that each input that it loads is used twice.
-constexpr int float_tile_panels = larger(1, 2 / panel_vectors);
+// A column's weights times one input. An extension overloads it for elements of its own.
+template <class Element>
+ALWAYS_INLINE Floats add_product(const Element* /*kind*/, Floats weights, const float* input,
+                                 Floats sum) {
+  return multiply_add(weights, broadcast(*input), sum);
+}
 
 // Each output is one chain of multiply-adds along the columns, whatever the tile's size.
 template <int Rows, int Panels, class Element>
@@ -63,8 +67,8 @@ template <int Rows, int Panels, class Element>
     }
     UNROLLED
     for (int index = 0; index < Rows * vectors; ++index) {
-      const Floats input = broadcast(rows[index / vectors * product.row_stride + column]);
-      sums[index] = multiply_add(column_weights[index % vectors], input, sums[index]);
+      const float* input = rows + index / vectors * product.row_stride + column;
+      sums[index] = add_product(weights, column_weights[index % vectors], input, sums[index]);
     }
   }
   float* addresses[Rows * vectors];
@@ -82,9 +86,9 @@ template <int Rows, int Panels, class Element>
 // With few rows, several panels side by side hide the latency of the multiply-add and of memory.
 template <int Panels = bundle_panels, class Element>
 void multiply_floats(const FloatProduct<Element>& product, int64_t panel = 0) {
-  constexpr int most_rows = float_accumulators / panel_vectors / larger(Panels, float_tile_panels);
+  constexpr int most_rows = float_accumulators / panel_vectors / larger(Panels, tile_panels);
   if constexpr (most_rows > 0) {
-    const bool is_suited = Panels <= float_tile_panels || product.row_count <= most_rows;
+    const bool is_suited = Panels <= tile_panels || product.row_count <= most_rows;
     for (; is_suited && panel + Panels <= product.panel_count; panel += Panels) {
       for_each_tile<most_rows>(product.row_count, [&]<int Rows>(int first_row) {
         float_tile<Rows, Panels>(product, first_row, panel);

@@ -22,11 +22,14 @@ class IntegerTile {
     for (int64_t block = 0; block < block_count; ++block, ++panels.first, ++inputs.first) {
       if constexpr (Layout.chunks == 1) {
         ROLLED
-        for (int panel = 0; panel < Panels; ++panel) {
-          Sums totals = {};
-          prefetch_share<Panels>(panels, inputs, panel, prefetch_bytes);
-          add_chunk(panels[panel], 0, inputs, totals);
-          add_block(panels[panel], inputs, totals, &sums[panel]);
+        for (int first = 0; first < Panels; first += width) {
+          Sums totals[width] = {};
+          prefetch_share<Panels>(panels, inputs, first / width, prefetch_bytes);
+          add_chunk(panels.from(first), 0, inputs, totals);
+          UNROLLED
+          for (int panel = 0; panel < width; ++panel) {
+            add_block(panels[first + panel], inputs, totals[panel], &sums[first + panel]);
+          }
         }
       } else {
         multiply_long_blocks<Panels>(panels, inputs, sums, prefetch_bytes);
@@ -59,6 +62,7 @@ class IntegerTile {
  private:
   using Product = Dot<Layout>;
 
+  static constexpr int width = RunSums<Layout, Tokens>::panels;
   static constexpr int chunk_runs = RunSums<Layout, Tokens>::chunk_runs;
 
   template <int Panels, class Block>
@@ -76,9 +80,10 @@ class IntegerTile {
     ROLLED
     for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
       ROLLED
-      for (int panel = 0; panel < Panels; ++panel) {
-        prefetch_share<Panels>(panels, inputs, chunk * Panels + panel, prefetch_bytes);
-        add_chunk(panels[panel], chunk, inputs, totals[panel]);
+      for (int first = 0; first < Panels; first += width) {
+        const int turn = (chunk * Panels + first) / width;
+        prefetch_share<Panels>(panels, inputs, turn, prefetch_bytes);
+        add_chunk(panels.from(first), chunk, inputs, totals + first);
         keep_in_memory(totals);
       }
     }
@@ -89,19 +94,22 @@ class IntegerTile {
   }
 
   template <class Block>
-  ALWAYS_INLINE static void add_chunk(const Block& block, int chunk, Inputs inputs, Sums& totals) {
+  ALWAYS_INLINE static void add_chunk(Strided<const Block> panels, int chunk, Inputs inputs,
+                                      Sums* totals) {
     UNROLLED
     for (int run = 0; run < chunk_runs; ++run) {
-      const RunSums<Layout, Tokens> sums(block, chunk, run, inputs);
+      const RunSums<Layout, Tokens> sums(panels, chunk, run, inputs);
       const int group = (chunk * chunk_runs + run) / (Layout.group_columns / Product::run_columns);
       UNROLLED
-      for (int vector = 0; vector < panel_vectors; ++vector) {
+      for (int index = 0; index < width * panel_vectors; ++index) {
+        const int panel = index / panel_vectors;
+        const int vector = index % panel_vectors;
+        const Ints scale = Layout.groups > 1 ? panels[panel].scale_operand(group, vector) : Ints{};
         UNROLLED
         for (int token = 0; token < Tokens; ++token) {
-          const auto sum = sums.at(token, vector);
-          totals[token][vector] += Layout.groups > 1
-                                       ? Product::scaled(sum, block.scale_operand(group, vector))
-                                       : Product::unscaled(sum);
+          const auto sum = sums.at(token, index);
+          totals[panel][token][vector] +=
+              Layout.groups > 1 ? Product::scaled(sum, scale) : Product::unscaled(sum);
         }
       }
     }
@@ -113,7 +121,7 @@ class IntegerTile {
   ALWAYS_INLINE static void prefetch_share(Strided<const Block> panels, Inputs inputs, int turn,
                                            int64_t prefetch_bytes) {
     if constexpr (Block::is_streamed) {
-      prefetch_part<Panels, Layout.chunks * Panels>(panels, turn, prefetch_bytes);
+      prefetch_part<Panels, Layout.chunks * Panels / width>(panels, turn, prefetch_bytes);
     } else {
       prefetch_part<Tokens, Layout.chunks>(inputs, turn, Tokens * inputs.stride);
     }

@@ -32,7 +32,7 @@ int64_t repeat_float_products(int64_t rounds) {
 
 int64_t repeat_integer_products(int64_t rounds) {
   using Product = Dot<panel_layout(ElementType::q4_k)>;
-  constexpr int sum_count = Product::opened_tile_tokens * panel_vectors;
+  constexpr int sum_count = Product::opened_tile_tokens * tile_vectors;
   Product::Input inputs[chunk_columns] = {};
   Product::Sum sums[sum_count] = {};
   keep_in_memory(inputs);

@@ -41,7 +41,7 @@ class QuantizedMatrix {
   static constexpr int opened_tile_tokens =
       has_words ? word_tile_tokens : Dot<Layout>::opened_tile_tokens;
   static constexpr int streamed_tile_tokens = Dot<Layout>::streamed_tile_tokens;
-  static constexpr int64_t slice_blocks = product_scratch_bytes / sizeof(Open);
+  static constexpr int64_t slice_blocks = product_scratch_bytes / tile_panels / sizeof(Open);
   static_assert(slice_blocks > 0);
 
   static Strided<const Packed> panels_of(const Product& product) {
@@ -71,7 +71,7 @@ class QuantizedMatrix {
   static void multiply_opened(const Product& product) {
     const int64_t blocks = product.columns / Layout.block_columns;
     for (int64_t first = 0; first < blocks; first += slice_blocks) {
-      for (int panel = 0; panel < bundle_panels; ++panel) {
+      for (int panel = 0; panel < bundle_panels; panel += tile_panels) {
         multiply_slice(product, panel, first, smaller(slice_blocks, blocks - first));
       }
     }
@@ -80,35 +80,40 @@ class QuantizedMatrix {
   static void multiply_slice(const Product& product, int panel, int64_t first_block,
                              int64_t block_count) {
     auto* opened = reinterpret_cast<Open*>(product.scratch);
-    const Packed* packed = &panels_of(product)[panel] + first_block;
-    for (int64_t block = 0; block < block_count; ++block) {
-      opened[block].open(packed[block]);
+    const Strided<const Packed> packed{&panels_of(product)[panel] + first_block,
+                                       product.panel_stride};
+    for (int side = 0; side < tile_panels; ++side) {
+      for (int64_t block = 0; block < block_count; ++block) {
+        opened[side * slice_blocks + block].open((&packed[side])[block]);
+      }
     }
     // Each tile asks memory for its share of the slice that is opened next.
     const int64_t bytes = block_count * sizeof(Packed);
-    const int64_t next =
-        panel + 1 < bundle_panels ? product.panel_stride : bytes - panel * product.panel_stride;
+    const int64_t next = panel + tile_panels < bundle_panels ? tile_panels * product.panel_stride
+                                                             : bytes - panel * product.panel_stride;
     const int64_t share = bytes / product.token_count + 1;
     int64_t fetched = 0;
     for_each_tile<opened_tile_tokens, streamed_tile_tokens + 1>(
         product.token_count, [&]<int Tokens>(int token) {
           for (; fetched < (token + Tokens) * share; fetched += line_bytes) {
-            prefetch(packed, next + fetched);
+            for (int side = 0; side < tile_panels; ++side) {
+              prefetch(&packed[side], next + fetched);
+            }
           }
-          multiply_tile<Tokens>(opened,
-                                {&inputs_of(product)[token] + first_block, product.input_stride},
-                                block_count, &sums_of(product)[panel] + token * panel_rows);
+          multiply_tile<Tokens>(
+              opened, {&inputs_of(product)[token] + first_block, product.input_stride}, block_count,
+              {&sums_of(product)[panel] + token * panel_rows, sums_of(product).stride});
         });
   }
 
   template <int Tokens>
   ALWAYS_INLINE static void multiply_tile(const Open* opened, Strided<const Input> inputs,
-                                          int64_t block_count, float* sums) {
+                                          int64_t block_count, Strided<float> sums) {
     if constexpr (has_words) {
-      WordTile<Layout, Tokens>::multiply(opened, inputs, block_count, sums);
+      WordTile<Layout, Tokens>::multiply(opened, inputs, block_count, sums.first);
     } else {
-      IntegerTile<Layout, Tokens>::template multiply<1>(Strided<const Open>{opened, 0}, inputs,
-                                                        block_count, {sums, 0});
+      IntegerTile<Layout, Tokens>::template multiply<tile_panels>(
+          Strided<const Open>{opened, slice_blocks * sizeof(Open)}, inputs, block_count, sums);
     }
   }
 

@@ -5,7 +5,8 @@
 
 namespace burro::cpu::BURRO_ISA {
 
-// One run (see dot.hpp) of a panel times some tokens, in registers. This is the innermost loop.
+// One run (see dot.hpp) of a tile's panels times some tokens, in registers. This is the innermost
+// loop.
 template <PanelLayout Layout, int Tokens>
 class RunSums {
  public:
@@ -13,35 +14,39 @@ class RunSums {
   using Inputs = Strided<const InputBlock<Layout>>;
   using Sum = typename Product::Sum;
 
+  // A single token has no use for a wider tile, and narrow turns ask memory more evenly.
+  static constexpr int panels = Tokens > 1 ? tile_panels : 1;
+  static constexpr int vectors = panels * panel_vectors;
   static constexpr int chunk_runs = chunk_columns / Product::run_columns;
 
   template <class Block>
-  ALWAYS_INLINE RunSums(const Block& block, int chunk, int run, Inputs inputs) {
+  ALWAYS_INLINE RunSums(Strided<const Block> blocks, int chunk, int run, Inputs inputs) {
     if constexpr (Product::pairs_tokens && Tokens > 1) {
-      sum_in_squares(block, chunk, run, inputs);
+      sum_in_squares(blocks[0], chunk, run, inputs);
     } else {
       static_assert(Block::is_streamed || !Product::pairs_tokens, "opened codes are squares");
-      sum_in_steps(block, chunk, run, inputs);
+      sum_in_steps(blocks, chunk, run, inputs);
     }
   }
 
   ALWAYS_INLINE Sum at(int token, int vector) const { return sums_[token][vector]; }
 
  private:
-  using TokenSums = Sum[panel_vectors];
+  using TokenSums = Sum[vectors];
 
   static constexpr int run_steps = Product::run_columns / Product::step_columns;
   static constexpr int token_pairs = (Tokens + 1) / 2;
 
   template <class Block>
-  ALWAYS_INLINE void sum_in_steps(const Block& block, int chunk, int run, Inputs inputs) {
+  ALWAYS_INLINE void sum_in_steps(Strided<const Block> blocks, int chunk, int run, Inputs inputs) {
     UNROLLED
     for (int done = 0; done < run_steps; ++done) {
       const int step = run * run_steps + done;
-      Ints codes[panel_vectors];
+      Ints codes[vectors];
       UNROLLED
-      for (int vector = 0; vector < panel_vectors; ++vector) {
-        codes[vector] = block.step_codes(chunk, step, vector);
+      for (int vector = 0; vector < vectors; ++vector) {
+        codes[vector] =
+            blocks[vector / panel_vectors].step_codes(chunk, step, vector % panel_vectors);
         keep_in_register(codes[vector]);
       }
       UNROLLED
@@ -68,18 +73,18 @@ class RunSums {
 
   // Where adding is an instruction of its own, a token's products come before their sums. Zen 3
   // then spreads them over its units better, and is about 5% faster.
-  ALWAYS_INLINE static void add_step(const Ints (&codes)[panel_vectors], auto values, bool is_first,
+  ALWAYS_INLINE static void add_step(const Ints (&codes)[vectors], auto values, bool is_first,
                                      TokenSums& sums) {
-    Sum results[panel_vectors];
+    Sum results[vectors];
     UNROLLED
-    for (int vector = 0; vector < panel_vectors; ++vector) {
+    for (int vector = 0; vector < vectors; ++vector) {
       results[vector] = is_first || Product::adds_apart
                             ? Product::multiply(codes[vector], values)
                             : Product::accumulate(sums[vector], codes[vector], values);
       keep_in_register(results[vector]);
     }
     UNROLLED
-    for (int vector = 0; vector < panel_vectors; ++vector) {
+    for (int vector = 0; vector < vectors; ++vector) {
       if constexpr (Product::adds_apart) {
         results[vector] = is_first ? results[vector] : Product::add(sums[vector], results[vector]);
         keep_in_register(results[vector]);

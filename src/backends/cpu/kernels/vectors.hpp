@@ -26,6 +26,10 @@ namespace burro::cpu::BURRO_ISA {
 
 constexpr int panel_vectors = panel_rows / lanes;
 
+// A tile is at least two vectors wide, so that each input that it loads is used twice.
+constexpr int tile_panels = panel_vectors > 1 ? 1 : 2;
+constexpr int tile_vectors = tile_panels * panel_vectors;
+
 constexpr int float_mantissa_bits = 23;
 
 using Words = int16_t __attribute__((vector_size(sizeof(Ints))));
@@ -47,6 +51,8 @@ struct Strided {
     using Byte = std::conditional_t<std::is_const_v<Item>, const std::byte, std::byte>;
     return *reinterpret_cast<Item*>(reinterpret_cast<Byte*>(first) + index * stride);
   }
+
+  Strided from(int64_t index) const { return {&(*this)[index], stride}; }
 };
 
 template <class Vector>

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "backends/cpu/unrounded_kernel.hpp"
+
 namespace burro::cpu {
 namespace {
 
@@ -16,7 +18,7 @@ ColumnMatrix::ColumnMatrix(Machine& machine, ValueId weight, int64_t capacity)
     : machine_(&machine),
       packed_(&machine.weights.column_matrix(machine.graph, weight)),
       layout_(column_layout(packed_->type(), packed_->rows(), packed_->columns())),
-      panel_kernel_(machine.matrix_kernels(weight).fast),
+      panel_kernel_(unrounded_kernel(machine.kernels, packed_->type())),
       kernels_(machine.kernels.columns(packed_->type())),
       inputs_(PreparedInputs::place(panel_kernel_, packed_->columns(), 0, capacity)) {}
 

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "backends/cpu/unrounded_kernel.hpp"
 #include "backends/cpu/weights/repack.hpp"
 #include "kernel_test.hpp"
 
@@ -55,7 +56,7 @@ class ColumnKernelsTest : public KernelTest {
     std::vector<float> row = random_floats("input", column_count);
     std::ranges::replace_if(
         row, [&](float x) { return x < cut; }, 0.0F);
-    const ProductKernel dense = kernels.matrix(type).fast;
+    const ProductKernel dense = unrounded_kernel(kernels, type);
     const GuardedBytes input(dense.input_bytes(column_count));
     const GuardedBytes scratch(product_scratch_bytes);
     dense.prepare(row.data(), column_count, input.data());

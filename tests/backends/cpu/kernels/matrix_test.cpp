@@ -33,12 +33,23 @@ std::vector<Case> all_cases() {
   return cases;
 }
 
+std::vector<Case> float_cases() {
+  std::vector<Case> cases = all_cases();
+  std::erase_if(cases, [](const Case& tested) { return !is_float(tested.type); });
+  return cases;
+}
+
 class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
  protected:
-  // Odd counts of blocks, short and long enough to be multiplied in several slices.
+  // Odd counts of blocks, short and long enough to be multiplied in several slices. Floats go by
+  // pairs only if none is left over.
   std::vector<int64_t> widths() const {
     const int64_t block = traits(type).block_elements;
-    return {block, (1300 / block | 1) * block};
+    const int64_t long_width = (1300 / block | 1) * block;
+    if (is_float(type)) {
+      return {block, long_width, long_width + 1};
+    }
+    return {block, long_width};
   }
 
   // Random bytes reach every code. Blocks whose scale is no ordinary number are drawn again.
@@ -70,8 +81,9 @@ class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
   std::vector<float> exact_inputs(int64_t tokens, int64_t columns) const {
     std::vector<float> inputs = random_floats("inputs", tokens * columns);
     const int64_t block = traits(type).block_elements;
-    for (int64_t index = 0; block > 1 && index < std::ssize(inputs); ++index) {
-      const float whole = index % block == index / block % block
+    for (int64_t index = 0; (block > 1 || type == ElementType::bf16) && index < std::ssize(inputs);
+         ++index) {
+      const float whole = block > 1 && index % block == index / block % block
                               ? largest_input
                               : std::round(inputs[index] * largest_input);
       inputs[index] = std::ldexp(whole, -static_cast<int>(index / block % 3));
@@ -177,6 +189,27 @@ TEST_P(MatrixKernelsTest, RoundsInputsToTheNearestStep) {
                  1.5 / largest_input);
 }
 
+class FloatKernelsTest : public MatrixKernelsTest {};
+
+// An identity matrix gives the inputs back as the kernel has rounded them.
+TEST_P(FloatKernelsTest, OnlyBfloatPairsRoundTheirInputs) {
+  std::vector<float> identity(bundle_rows * bundle_rows);
+  for (int row = 0; row < bundle_rows; ++row) {
+    identity[row * bundle_rows + row] = 1;
+  }
+  std::vector<float> inputs = random_floats("any", bundle_rows);
+  inputs[0] = 0x1.01p0F;  // halfway, and down to even
+  inputs[1] = 0x1.03p0F;  // halfway, and up to even
+  std::vector<float> expected = inputs;
+  if (GetParam().instruction_set == "avx512bf16" && type == ElementType::bf16) {
+    std::vector<std::byte> bytes(byte_size(type, bundle_rows));
+    encode(type, inputs, bytes.data());
+    decode(type, bytes.data(), expected);
+  }
+  EXPECT_EQ(multiply(kernels.fast, encoded_matrix(identity), inputs), expected);
+  EXPECT_EQ(multiply(kernels.precise, encoded_matrix(identity), inputs), inputs);
+}
+
 TEST_P(MatrixKernelsTest, ATokensBitsDoNotDependOnItsCompany) {
   constexpr int most_tokens = 19;
   const Weight matrix = random_matrix(widths().back());
@@ -226,6 +259,8 @@ TEST_P(MatrixKernelsTest, ANanInputReachesEveryOutput) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, MatrixKernelsTest, ::testing::ValuesIn(all_cases()),
+                         ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, FloatKernelsTest, ::testing::ValuesIn(float_cases()),
                          ::testing::PrintToStringParamName());
 
 }  // namespace

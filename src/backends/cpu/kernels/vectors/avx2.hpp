@@ -11,6 +11,7 @@ constexpr int lanes = 8;
 // The vector registers that a tile may fill with sums.
 constexpr int float_accumulators = 12;
 constexpr int integer_accumulators = 10;
+constexpr int streamed_accumulators = 8;  // unpacking needs registers
 
 using Floats = float __attribute__((vector_size(32)));
 using Ints = int32_t __attribute__((vector_size(32)));

@@ -16,7 +16,8 @@ constexpr int lanes = 16;
 
 // There are registers for more sums, but not for the addresses of more tokens.
 constexpr int float_accumulators = 16;
-constexpr int integer_accumulators = 8;
+constexpr int integer_accumulators = 12;
+constexpr int streamed_accumulators = 16;
 
 using Floats = float __attribute__((vector_size(64)));
 using Ints = int32_t __attribute__((vector_size(64)));
@@ -64,6 +65,24 @@ inline Ints load_bytes_as_shorts(const void* source) {
 
 inline Ints look_up_bytes(const uint8_t* table, Ints indices) {
   return Ints(_mm512_shuffle_epi8(_mm512_broadcast_i32x4(load_quarter(table)), __m512i(indices)));
+}
+
+// A permutation picks from two vectors, and each further bit of an index between two results.
+template <int Count>
+[[gnu::always_inline]] inline Ints pick_words(const int32_t* table, Ints indices) {
+  if constexpr (Count == 2 * lanes) {
+    return Ints(_mm512_permutex2var_epi32(_mm512_loadu_si512(table), __m512i(indices),
+                                          _mm512_loadu_si512(table + lanes)));
+  } else {
+    constexpr int half = Count / 2;
+    const Ints lower = pick_words<half>(table, indices);
+    const Ints upper = pick_words<half>(table + half, indices);
+    return (indices & half) == 0 ? lower : upper;
+  }
+}
+
+inline Ints look_up_words(const int32_t* table, const uint8_t* indices) {
+  return pick_words<UINT8_MAX + 1>(table, load_bytes_as_ints(indices));
 }
 
 inline Ints dot_short_pairs(Ints left, Ints right) {

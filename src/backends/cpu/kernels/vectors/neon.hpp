@@ -10,6 +10,7 @@ namespace burro::cpu::BURRO_ISA {
 constexpr int lanes = 4;
 constexpr int float_accumulators = 20;
 constexpr int integer_accumulators = 20;
+constexpr int streamed_accumulators = 16;
 
 using Floats = float __attribute__((vector_size(16)));
 using Ints = int32_t __attribute__((vector_size(16)));

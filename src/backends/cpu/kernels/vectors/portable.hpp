@@ -11,6 +11,7 @@ namespace burro::cpu::BURRO_ISA {
 constexpr int lanes = 4;
 constexpr int float_accumulators = 12;
 constexpr int integer_accumulators = 8;
+constexpr int streamed_accumulators = 4;
 
 using Floats = float __attribute__((vector_size(16)));
 using Ints = int32_t __attribute__((vector_size(16)));
