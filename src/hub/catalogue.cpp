@@ -13,7 +13,7 @@ constexpr std::string_view apache = "Apache-2.0";
 constexpr bool latest = true;
 
 // clang-format off
-constexpr auto entries = std::to_array<CatalogueEntry>({
+constexpr auto known_models = std::to_array<CatalogueEntry>({
     {"smollm2:135m", trial, "HuggingFaceTB/SmolLM2-135M-Instruct", "", 272, 1, apache},
     {"smollm2:360m", trial, "HuggingFaceTB/SmolLM2-360M-Instruct", "", 727, 1, apache, latest},
 
@@ -50,12 +50,12 @@ std::string_view to_string(Purpose purpose) {
 }
 
 std::span<const CatalogueEntry> catalogue() {
-  return entries;
+  return known_models;
 }
 
 const CatalogueEntry* find_in_catalogue(std::string_view name) {
   const std::string wanted = without_latest(in_lower_case(std::string(name)));
-  for (const CatalogueEntry& entry : entries) {
+  for (const CatalogueEntry& entry : known_models) {
     const std::string_view family = entry.name.substr(0, entry.name.find(':'));
     if (entry.name == wanted || (entry.is_latest && family == wanted)) {
       return &entry;

@@ -45,3 +45,7 @@ burro_fuzzer(tokenizer burro_fuzzed_tokenizers)
 target_sources(fuzz_caches PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/answering/batch_journal.cpp)
 target_include_directories(fuzz_caches PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_sources(fuzz_replies PRIVATE ../text/reply/replies.cpp)
+
+# heap_file.cpp takes the place of this file at link time, so it needs an object of its own.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/mapped_file.cpp TARGET_DIRECTORY burro_base
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

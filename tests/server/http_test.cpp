@@ -11,9 +11,10 @@ using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 
 const std::string head = "POST /tokenize HTTP/1.1\r\nHost: localhost\r\n";
-const std::string text = R"({"content": "a"})";
-const std::string sized = fmt::format("Content-Length: {}\r\n\r\n", text.size());
-const std::string chunks = fmt::format("{:x};note=1\r\n{}\r\n0\r\nX: 1\r\n\r\n", text.size(), text);
+const std::string some_content = R"({"content": "a"})";
+const std::string sized = fmt::format("Content-Length: {}\r\n\r\n", some_content.size());
+const std::string chunks =
+    fmt::format("{:x};note=1\r\n{}\r\n0\r\nX: 1\r\n\r\n", some_content.size(), some_content);
 
 class Http : public WithServer {
  protected:
@@ -33,11 +34,11 @@ TEST_F(Http, AnswersABadRequestWithItsStatusAndCloses) {
       {"GET /health HTTP/1.1\r\n\r\n", 400},
       {"GET /health HTTP/1.1\r\nHost: localhost\r\nHost: localhost\r\n\r\n", 400},
       {head + "Transfer-Encoding: chunked\r\n\r\nzz\r\n", 400},
-      {head + "Transfer-Encoding: chunked\r\n" + sized + text, 400},
+      {head + "Transfer-Encoding: chunked\r\n" + sized + some_content, 400},
       {head + "Transfer-Encoding: gzip\r\n\r\n", 400},
       {head + "Transfer-Encoding: gzip, chunked\r\n\r\n" + chunks, 501},
       {"POST /tokenize HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks, 400},
-      {head + "Content-Encoding: zstd\r\n" + sized + text, 415},
+      {head + "Content-Encoding: zstd\r\n" + sized + some_content, 415},
   };
   for (const auto& [bytes, status] : cases) {
     Response response = answer_to(bytes);
@@ -50,7 +51,8 @@ TEST_F(Http, AnswersABadRequestWithItsStatusAndCloses) {
 
 TEST_F(Http, ReadsChunksAndPassesOverEmptyLinesBetweenRequests) {
   Client client(port());
-  client.send(head + "Transfer-Encoding: chunked\r\n\r\n" + chunks + "\r\n" + head + sized + text);
+  client.send(head + "Transfer-Encoding: chunked\r\n\r\n" + chunks + "\r\n" + head + sized +
+              some_content);
   const Response chunked = client.read_response();
   EXPECT_EQ(chunked.status, 200);
   EXPECT_EQ(client.read_response().body, chunked.body);
@@ -70,9 +72,10 @@ TEST_F(Http, AsksForTheBodyOnlyInTheVersionThatKnowsOfThat) {
   Client client(port());
   client.send(head + "Expect: 100-continue\r\n" + sized);
   EXPECT_EQ(client.read_response().status, 100);
-  client.send(text);
+  client.send(some_content);
   EXPECT_EQ(client.read_response().status, 200);
-  EXPECT_EQ(answer_to("POST /tokenize HTTP/1.0\r\nExpect: 100-continue\r\n" + sized + text).status,
+  EXPECT_EQ(answer_to("POST /tokenize HTTP/1.0\r\nExpect: 100-continue\r\n" + sized + some_content)
+                .status,
             200);
 }
 

@@ -4,7 +4,7 @@ namespace burro::reply {
 namespace {
 
 constexpr Piece::Kind name = Piece::Kind::name;
-constexpr Piece::Kind key = Piece::Kind::key;
+constexpr Piece::Kind parameter = Piece::Kind::key;
 constexpr Piece::Kind id = Piece::Kind::id;
 constexpr Piece::Kind is_string = Piece::Kind::is_string;
 
@@ -224,7 +224,7 @@ CallSyntax qwen_coder() {
   return {.family = "Qwen3-Coder",
           .notation = Notation::padded_tagged,
           .call_begins = {{usually("<tool_call>\n"), "<function=", name, ">"}},
-          .value_begin = {"\n<parameter=", key, ">"},
+          .value_begin = {"\n<parameter=", parameter, ">"},
           .value_end = {"</parameter>"},
           .call_end = {"\n</function>", usually("\n</tool_call>")}};
 }
@@ -248,7 +248,7 @@ CallSyntax glm() {
   return {.family = "GLM",
           .notation = Notation::tagged,
           .call_begins = {{"<tool_call> ", name}},
-          .value_begin = {"\n<arg_key>", key, "</arg_key>\n<arg_value>"},
+          .value_begin = {"\n<arg_key>", parameter, "</arg_key>\n<arg_value>"},
           .value_end = {"</arg_value>"},
           .call_end = {"\n</tool_call>"}};
 }
@@ -258,7 +258,7 @@ CallSyntax hy3() {
           .notation = Notation::tagged,
           .section_begin = {"<tool_calls:opensource>\n"},
           .call_begins = {{"<tool_call:opensource>", name, "<tool_sep:opensource>"}},
-          .value_begin = {"\n<arg_key:opensource>", key,
+          .value_begin = {"\n<arg_key:opensource>", parameter,
                           "</arg_key:opensource>\n<arg_value:opensource>"},
           .value_end = {"</arg_value:opensource>"},
           .call_end = {"\n</tool_call:opensource>"},
@@ -271,21 +271,22 @@ CallSyntax muse() {
           .notation = Notation::tagged,
           .call_begins = {{" to=", name, "<|message|><atem:function_calls>\n<atem:invoke name=\"",
                            name, "\">"}},
-          .value_begin = {"\n<atem:parameter name=\"", key, "\">"},
+          .value_begin = {"\n<atem:parameter name=\"", parameter, "\">"},
           .value_end = {"</atem:parameter>"},
           .call_end = {"\n</atem:invoke>", usually("\n</atem:function_calls>")},
           .separator = {"<|eom|><|start|>assistant"}};
 }
 
 CallSyntax dsml(std::string_view family, const char* begin, const char* end) {
-  return {.family = family,
-          .notation = Notation::tagged,
-          .section_begin = {begin},
-          .call_begins = {{"<｜DSML｜invoke name=\"", name, "\">"}},
-          .value_begin = {"\n<｜DSML｜parameter name=\"", key, "\" string=\"", is_string, "\">"},
-          .value_end = {"</｜DSML｜parameter>"},
-          .call_end = {"\n</｜DSML｜invoke>"},
-          .section_end = {end}};
+  return {
+      .family = family,
+      .notation = Notation::tagged,
+      .section_begin = {begin},
+      .call_begins = {{"<｜DSML｜invoke name=\"", name, "\">"}},
+      .value_begin = {"\n<｜DSML｜parameter name=\"", parameter, "\" string=\"", is_string, "\">"},
+      .value_end = {"</｜DSML｜parameter>"},
+      .call_end = {"\n</｜DSML｜invoke>"},
+      .section_end = {end}};
 }
 
 CallSyntax minimax_m2() {
@@ -293,7 +294,7 @@ CallSyntax minimax_m2() {
           .notation = Notation::tagged,
           .section_begin = {"<minimax:tool_call>\n"},
           .call_begins = {{"<invoke name=\"", name, "\">"}},
-          .value_begin = {"\n<parameter name=\"", key, "\">"},
+          .value_begin = {"\n<parameter name=\"", parameter, "\">"},
           .value_end = {"</parameter>"},
           .call_end = {"\n</invoke>"},
           .section_end = {"\n</minimax:tool_call>"}};
@@ -304,8 +305,8 @@ CallSyntax minimax_m3() {
           .notation = Notation::nested_tagged,
           .section_begin = {"]<]minimax[>[<tool_call>\n"},
           .call_begins = {{"]<]minimax[>[<invoke name=\"", name, "\">"}},
-          .value_begin = {"]<]minimax[>[<", key, ">"},
-          .value_end = {"]<]minimax[>[</", key, ">"},
+          .value_begin = {"]<]minimax[>[<", parameter, ">"},
+          .value_end = {"]<]minimax[>[</", parameter, ">"},
           .call_end = {"]<]minimax[>[</invoke>"},
           .section_end = {"\n]<]minimax[>[</tool_call>"}};
 }
