@@ -19,10 +19,14 @@ std::string describe_machine(const Cores& cores) {
                      cpu::chosen_instruction_set(), cores.default_threads, cores.most_threads);
 }
 
+void set_threads(cpu::Tuning& tuning, int64_t prefill, int64_t decode) {
+  tuning.prefill_threads = prefill;
+  tuning.decode_threads = decode;
+}
+
 MachineSettings default_settings(const Cores& cores) {
   cpu::Tuning tuning = cpu::tuning_for(cpu::chosen_instruction_set());
-  tuning.prefill_threads = cores.default_threads;
-  tuning.decode_threads = cores.decode_threads;
+  set_threads(tuning, cores.default_threads, cores.decode_threads);
   return {tuning, cores.reason, "defaults"};
 }
 
@@ -58,11 +62,6 @@ std::vector<int64_t> thread_counts_to_try(const Cores& cores) {
     counts.insert(std::max(count, 1));
   }
   return {counts.begin(), counts.end()};
-}
-
-void set_threads(cpu::Tuning& tuning, int64_t prefill, int64_t decode) {
-  tuning.prefill_threads = prefill;
-  tuning.decode_threads = decode;
 }
 
 }  // namespace
