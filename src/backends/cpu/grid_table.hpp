@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "backends/cpu/panel_layout.hpp"
 #include "tensor/element_type.hpp"
 
 namespace burro::cpu {
@@ -14,7 +15,7 @@ struct GridTable {
 
   explicit GridTable(ElementType type);
 
-  int32_t words[2][half_entries] = {};
+  alignas(line_bytes) int32_t words[2][half_entries] = {};  // AVX-512 reads whole lines
 };
 
 // The grid types are neighbours in ElementType.

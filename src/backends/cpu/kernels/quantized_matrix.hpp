@@ -40,7 +40,10 @@ class QuantizedMatrix {
 
   static constexpr int opened_tile_tokens =
       has_words ? word_tile_tokens : Dot<Layout>::opened_tile_tokens;
-  static constexpr int streamed_tile_tokens = Dot<Layout>::streamed_tile_tokens;
+  static constexpr int most_slow_tokens = 4;  // beyond, opening slow codes once is quicker
+  static constexpr int streamed_tile_tokens =
+      Codes::is_slow ? smaller(most_slow_tokens, Dot<Layout>::streamed_tile_tokens)
+                     : Dot<Layout>::streamed_tile_tokens;
   static constexpr int64_t slice_blocks = product_scratch_bytes / tile_panels / sizeof(Open);
   static_assert(slice_blocks > 0);
 

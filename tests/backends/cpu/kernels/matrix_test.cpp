@@ -15,10 +15,12 @@ constexpr float largest_input = 127;
 struct Case {
   std::string_view instruction_set;
   ElementType type;
+  bool is_even = false;  // floats go by pairs only if no column is left over
 };
 
 void PrintTo(const Case& tested, std::ostream* stream) {
-  *stream << tested.instruction_set << "_" << traits(tested.type).name;
+  *stream << tested.instruction_set << "_" << traits(tested.type).name
+          << (tested.is_even ? "_even" : "");
 }
 
 std::vector<Case> all_cases() {
@@ -27,6 +29,9 @@ std::vector<Case> all_cases() {
     for (const TypeTraits& type : all_element_types()) {
       if (kernels_for(name).matrix(type.type).expand != nullptr) {
         cases.push_back({name, type.type});
+      }
+      if (is_float(type.type)) {
+        cases.push_back({name, type.type, true});
       }
     }
   }
@@ -41,15 +46,11 @@ std::vector<Case> float_cases() {
 
 class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
  protected:
-  // Odd counts of blocks, short and long enough to be multiplied in several slices. Floats go by
-  // pairs only if none is left over.
+  // Odd counts of blocks, unless the case is even: short, and long enough for several slices.
   std::vector<int64_t> widths() const {
     const int64_t block = traits(type).block_elements;
-    const int64_t long_width = (1300 / block | 1) * block;
-    if (is_float(type)) {
-      return {block, long_width, long_width + 1};
-    }
-    return {block, long_width};
+    const int64_t extra = GetParam().is_even ? block : 0;
+    return {block + extra, (1300 / block | 1) * block + extra};
   }
 
   // Random bytes reach every code. Blocks whose scale is no ordinary number are drawn again.

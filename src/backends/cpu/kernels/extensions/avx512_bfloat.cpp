@@ -25,7 +25,7 @@ ALWAYS_INLINE Floats add_product(const BfloatPair* /*kind*/, Floats weights, con
   return _mm512_dpbf16_ps(sum, __m512bh(weights), __m512bh(broadcast(load<int32_t>(input))));
 }
 
-// To the nearest, ties to even.
+// As float_to_bfloat, which a kernel may not call (see vectors.hpp). A test keeps them equal.
 ALWAYS_INLINE Bfloat rounded(float value) {
   constexpr uint32_t quiet_nan = 0x7FC0;
   constexpr uint32_t nearly_half = 0x7FFF;
