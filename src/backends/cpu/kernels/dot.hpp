@@ -20,6 +20,17 @@ constexpr int columns_within_16_bits(const PanelLayout& layout, int spread) {
   return columns;
 }
 
+// Q2_K's and Q3_K's codes, times their group scales of at most 6 bits, span less than a byte.
+constexpr bool has_small_scaled_codes(const PanelLayout& layout) {
+  return layout.groups > 1 && layout.code_bits <= 3 && !layout.has_levels;
+}
+
+// What makes the lowest of those products zero.
+constexpr int scaled_zero_code(const PanelLayout& layout) {
+  constexpr int largest_group_scale = 31;
+  return layout.zero_code * largest_group_scale;
+}
+
 // A Dot has all of this unless it says otherwise, a way to centre codes (dots/*_codes.hpp), and its
 // own `multiply` and `accumulate`.
 template <PanelLayout Layout>
@@ -32,6 +43,7 @@ struct DotDefaults {
   static constexpr bool adds_apart = false;  // if so, `accumulate` is `multiply` and then `add`
   static constexpr bool pairs_tokens = false;
   static constexpr bool opens_to_words = false;  // see word_tile.hpp
+  static constexpr bool opens_to_bytes = false;  // see byte_tile.hpp
 
   static constexpr int opened_tile_tokens = integer_accumulators / tile_vectors;
   static constexpr int streamed_tile_tokens = streamed_accumulators / tile_vectors;

@@ -17,12 +17,21 @@ struct InputBlock {
   int16_t group_sums[Layout.groups];  // if the groups have offsets
   float scale;
 
-  // For word_tile.hpp: the sum of each even column times the next.
+  // What the token's totals start from in word_tile.hpp and byte_tile.hpp.
+  static constexpr bool has_start = Dot<Layout>::opens_to_words || Dot<Layout>::opens_to_bytes;
   struct Absent {};
-  [[no_unique_address]] std::conditional_t<Dot<Layout>::opens_to_words, int32_t, Absent> crossed;
+  [[no_unique_address]] std::conditional_t<has_start, int32_t, Absent> block_start;
 
   const auto* chunk(int index) const { return values + index * chunk_columns; }
 };
+
+template <int Tokens, PanelLayout Layout>
+ALWAYS_INLINE void prefetch_next_tile(Strided<const InputBlock<Layout>> inputs, int chunk) {
+  UNROLLED
+  for (int token = 0; token < Tokens; ++token) {
+    prefetch(inputs[token].chunk(chunk), Tokens * inputs.stride);
+  }
+}
 
 // The sums of every fourth number, times `factor`.
 template <int Count>
@@ -37,6 +46,7 @@ ALWAYS_INLINE void sum_by_quad_column(const int32_t* numbers, int32_t factor,
   store(sums, total * factor);
 }
 
+// The sum of each even column times the next.
 ALWAYS_INLINE int32_t crossed_sum(const int32_t* numbers, int count) {
   int32_t sum = 0;
   for (int index = 0; index < count; index += 2) {
@@ -63,10 +73,13 @@ void quantize_block(const float* floats, InputBlock<Layout>& block) {
       block.values[quad + Product::input_position(column)] = rounded[quad + column];
     }
   }
-  if constexpr (Product::opens_to_words) {
-    block.crossed = crossed_sum(rounded, Layout.block_columns);
-  }
   int32_t sums[quad_columns];
+  if constexpr (Product::opens_to_words) {
+    block.block_start = -crossed_sum(rounded, Layout.block_columns);
+  } else if constexpr (Product::opens_to_bytes) {
+    sum_by_quad_column<Layout.block_columns>(rounded, -scaled_zero_code(Layout), sums);
+    block.block_start = Product::start(sums);
+  }
   for (int run = 0; Product::has_start && run < block.runs; ++run) {
     const int32_t* numbers = rounded + run * Product::run_columns;
     sum_by_quad_column<Product::run_columns>(numbers, -Layout.zero_code, sums);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/cpu/kernels/byte_tile.hpp"
 #include "backends/cpu/kernels/float_matrix.hpp"
 #include "backends/cpu/kernels/integer_tile.hpp"
 #include "backends/cpu/kernels/word_tile.hpp"
@@ -36,7 +37,10 @@ class QuantizedMatrix {
   using Packed = PackedBlock<Layout, Codes>;
 
   static constexpr bool has_words = Dot<Layout>::opens_to_words;
-  using Open = std::conditional_t<has_words, WordBlock<Layout>, OpenBlock<Layout>>;
+  static constexpr bool has_bytes = Dot<Layout>::opens_to_bytes;
+  using Open =
+      std::conditional_t<has_words, WordBlock<Layout>,
+                         std::conditional_t<has_bytes, ByteBlock<Layout>, OpenBlock<Layout>>>;
 
   static constexpr int opened_tile_tokens =
       has_words ? word_tile_tokens : Dot<Layout>::opened_tile_tokens;
@@ -112,11 +116,14 @@ class QuantizedMatrix {
   template <int Tokens>
   ALWAYS_INLINE static void multiply_tile(const Open* opened, Strided<const Input> inputs,
                                           int64_t block_count, Strided<float> sums) {
+    const Strided<const Open> panels{opened, slice_blocks * sizeof(Open)};
     if constexpr (has_words) {
       WordTile<Layout, Tokens>::multiply(opened, inputs, block_count, sums.first);
+    } else if constexpr (has_bytes) {
+      ByteTile<Layout, Tokens>::multiply(panels, inputs, block_count, sums);
     } else {
-      IntegerTile<Layout, Tokens>::template multiply<tile_panels>(
-          Strided<const Open>{opened, slice_blocks * sizeof(Open)}, inputs, block_count, sums);
+      IntegerTile<Layout, Tokens>::template multiply<tile_panels>(panels, inputs, block_count,
+                                                                  sums);
     }
   }
 

@@ -33,6 +33,7 @@ constexpr int tile_vectors = tile_panels * panel_vectors;
 constexpr int float_mantissa_bits = 23;
 
 using Words = int16_t __attribute__((vector_size(sizeof(Ints))));
+using WrappingInts = uint32_t __attribute__((vector_size(sizeof(Ints))));
 
 struct Half {
   uint16_t bits;

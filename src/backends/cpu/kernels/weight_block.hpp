@@ -75,9 +75,35 @@ struct PackedBlock {
   }
 };
 
+// What RowFactors needs of a block that is unpacked into the cache.
+template <PanelLayout Layout>
+class OpenScales {
+ public:
+  Ints offset_operand(int pair, int vector) const { return offset_operands_[pair][vector]; }
+  Floats scales(int vector) const { return scales_[vector]; }
+  Floats offsets(int vector) const { return offsets_[vector]; }
+
+ protected:
+  template <class Packed>
+  void open_scales(const Packed& packed, int vector) {
+    scales_[vector] = packed.scales(vector);
+    if constexpr (Layout.has_offsets) {
+      offsets_[vector] = packed.offsets(vector);
+      for (int pair = 0; pair < Layout.groups / 2; ++pair) {
+        offset_operands_[pair][vector] = packed.offset_operand(pair, vector);
+      }
+    }
+  }
+
+ private:
+  Ints offset_operands_[(Layout.groups + 1) / 2][panel_vectors];
+  Floats scales_[panel_vectors];
+  Floats offsets_[panel_vectors];
+};
+
 // Unpacked once into the cache, for many tiles of tokens.
 template <PanelLayout Layout>
-class OpenBlock {
+class OpenBlock : public OpenScales<Layout> {
  public:
   static constexpr bool is_streamed = false;
 
@@ -97,16 +123,16 @@ class OpenBlock {
       }
     }
     for (int vector = 0; vector < panel_vectors; ++vector) {
-      open_scales(packed, vector);
+      this->open_scales(packed, vector);
+      for (int group = 0; Layout.groups > 1 && group < Layout.groups; ++group) {
+        scale_operands_[group][vector] = packed.scale_operand(group, vector);
+      }
     }
   }
 
   Ints step_codes(int chunk, int step, int vector) const { return codes_[chunk][step][vector]; }
   Ints square_codes(int chunk, int step, int vector) const { return codes_[chunk][step][vector]; }
   Ints scale_operand(int group, int vector) const { return scale_operands_[group][vector]; }
-  Ints offset_operand(int pair, int vector) const { return offset_operands_[pair][vector]; }
-  Floats scales(int vector) const { return scales_[vector]; }
-  Floats offsets(int vector) const { return offsets_[vector]; }
 
  private:
   static constexpr int chunk_steps = chunk_columns / Dot<Layout>::step_columns;
@@ -119,25 +145,8 @@ class OpenBlock {
     return packed.step_codes(chunk, step, vector);
   }
 
-  template <class Packed>
-  void open_scales(const Packed& packed, int vector) {
-    scales_[vector] = packed.scales(vector);
-    for (int group = 0; Layout.groups > 1 && group < Layout.groups; ++group) {
-      scale_operands_[group][vector] = packed.scale_operand(group, vector);
-    }
-    if constexpr (Layout.has_offsets) {
-      offsets_[vector] = packed.offsets(vector);
-      for (int pair = 0; pair < Layout.groups / 2; ++pair) {
-        offset_operands_[pair][vector] = packed.offset_operand(pair, vector);
-      }
-    }
-  }
-
   Ints codes_[Layout.chunks][chunk_steps][panel_vectors];
   Ints scale_operands_[Layout.groups][panel_vectors];
-  Ints offset_operands_[(Layout.groups + 1) / 2][panel_vectors];
-  Floats scales_[panel_vectors];
-  Floats offsets_[panel_vectors];
 };
 
 }  // namespace burro::cpu::BURRO_ISA

@@ -10,8 +10,6 @@
 // The last two terms belong to the token and to the row alone. All of it is exact, in 16-bit words.
 namespace burro::cpu::BURRO_ISA {
 
-using WrappingInts = uint32_t __attribute__((vector_size(sizeof(Ints))));
-
 // One block of a panel, with its codes centred and multiplied by their groups' scales.
 template <PanelLayout Layout>
 struct WordBlock {
@@ -76,7 +74,7 @@ class WordTile {
       start(blocks[block], inputs, totals);
       ROLLED
       for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
-        prefetch_next_tile(inputs, chunk);
+        prefetch_next_tile<Tokens>(inputs, chunk);
         UNROLLED
         for (int quad = 0; quad < chunk_quads; ++quad) {
           add_quad(blocks[block], chunk * chunk_quads + quad, inputs, totals);
@@ -93,18 +91,11 @@ class WordTile {
   ALWAYS_INLINE static void start(const WordBlock<Layout>& block, Inputs inputs, Sums& totals) {
     UNROLLED
     for (int token = 0; token < Tokens; ++token) {
-      const auto crossed = WrappingInts(broadcast(inputs[token].crossed));
+      const auto token_start = WrappingInts(broadcast(inputs[token].block_start));
       UNROLLED
       for (int vector = 0; vector < panel_vectors; ++vector) {
-        totals[token][vector] = Ints(block.starts[vector] - crossed);
+        totals[token][vector] = Ints(block.starts[vector] + token_start);
       }
-    }
-  }
-
-  ALWAYS_INLINE static void prefetch_next_tile(Inputs inputs, int chunk) {
-    UNROLLED
-    for (int token = 0; token < Tokens; ++token) {
-      prefetch(inputs[token].chunk(chunk), Tokens * inputs.stride);
     }
   }
 

@@ -7,6 +7,8 @@ namespace burro::cpu::BURRO_ISA {
 
 template <PanelLayout Layout>
 struct Dot : UnsignedCodesDot<Layout> {
+  static constexpr bool opens_to_bytes = has_small_scaled_codes(Layout);
+
   static Ints multiply(Ints codes, Ints inputs) { return accumulate(Ints{}, codes, inputs); }
   static Ints accumulate(Ints sum, Ints codes, Ints inputs) {
     return add_byte_quads(sum, codes, inputs);
