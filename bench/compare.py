@@ -3,7 +3,7 @@
 
 Timings vary a lot from run to run, so the programs take turns, and each keeps its best round.
 A peer runs with each of its settings, and keeps the best for prefill and for decode separately.
-After the first round, only the peers' two fastest settings for each phase go on.
+After half the rounds, only the peers' two fastest settings for each phase go on.
 """
 
 import argparse
@@ -21,7 +21,7 @@ BURRO = "burro"
 PHASES = ("prefill", "decode")
 FINALISTS = 2
 IK_SETTINGS = ("-fa 1 -rtr 1", "-fa 0 -rtr 1", "-fa 1 -rtr 0", "-fa 1 -rtr 1 -mqkv 1 -muge 1")
-IK_SWEEP_SETTINGS = "-fa on -rtr"
+IK_SWEEP_SETTINGS = ("-fa on -rtr", "-fa on")
 IK_BATCHED_SETTINGS = ("-fa on -rtr", "-fa off -rtr", "-fa on", "-fa on -rtr -mqkv -muge")
 
 Rates = dict[str, float]  # tokens per second, by phase
@@ -101,8 +101,9 @@ def list_contenders(options: argparse.Namespace) -> Iterator[Contender]:
             f"-n {options.generate} --sweep-stride {options.depth // options.prompt} "
             "--output-format jsonl"
         )
-        flags = f"{sweep} {IK_SWEEP_SETTINGS} -m"
-        yield Contender("ik_llama.cpp", IK_SWEEP_SETTINGS, path, flags, read_sweep_rates)
+        for settings in IK_SWEEP_SETTINGS:
+            flags = f"{sweep} {settings} -m"
+            yield Contender("ik_llama.cpp", settings, path, flags, read_sweep_rates)
 
 
 def run_once(contender: Contender, model: Path) -> Rates:
@@ -138,8 +139,9 @@ def measure(contenders: list[Contender], model: Path, rounds: int) -> Results:
             label = f"{contender.program} {contender.settings}".strip()
             figures = ", ".join(f"{phase} {rate:.1f}" for phase, rate in rates.items())
             print(f"{model.name}, round {number}/{rounds}, {label}: {figures}", file=sys.stderr)
-        finalists = [peer for phase in PHASES for peer in rank_peers(best, phase)[:FINALISTS]]
-        contenders = [one for one in contenders if one.program == BURRO or one in finalists]
+        if number >= rounds // 2:  # one slow run must not drop a peer's best setting
+            finalists = [peer for phase in PHASES for peer in rank_peers(best, phase)[:FINALISTS]]
+            contenders = [one for one in contenders if one.program == BURRO or one in finalists]
     return best
 
 

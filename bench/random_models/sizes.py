@@ -40,9 +40,6 @@ MODELS = {
     "mixtral-8x7b": with_experts(
         Model("llama", 32, 4096, 14336, 32, 8, 128, 32000, 32768, 1e6, 1e-5), 8, 2
     ),
-    "gpt-oss-20b-as-qwen": with_experts(
-        Model("qwen3moe", 24, 2880, 2880, 64, 8, 64, 201088, 131072, 1.5e5, 1e-5), 32, 4
-    ),
     "gpt-oss-20b": with_experts(
         Model("gpt-oss", 24, 2880, 2880, 64, 8, 64, 201088, 131072, 1.5e5, 1e-5), 32, 4
     ),
