@@ -193,14 +193,16 @@ def rebuild_from_gguf(name: str) -> Tokenizer:
     return tokenizer
 
 
-def load(folder: Path) -> Tokenizer:
+def load(folder: Path, score_type: type = float) -> Tokenizer:
+    """A GGUF file holds Unigram's scores as float32, and their last bits decide ties."""
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_truncation()
     tokenizer.no_padding()
     if isinstance(tokenizer.model, Unigram):
         # from_file misreads the last bit of some scores, and so breaks ties its own way.
         model = json.loads((folder / "tokenizer.json").read_bytes())["model"]
-        tokenizer.model = Unigram(list(map(tuple, model["vocab"])), model["unk_id"])
+        scored = [(token, float(score_type(score))) for token, score in model["vocab"]]
+        tokenizer.model = Unigram(scored, model["unk_id"])
     return tokenizer
 
 
@@ -279,7 +281,7 @@ def test_encoder_converted_by_llama_cpp_agrees(name, folder_of, tmp_path):
         config = json.loads((folder / "config.json").read_text())
         config["architectures"] = ["XLMRobertaModel"]
         (folder / "config.json").write_text(json.dumps(config))
-    reference = load(folder)
+    reference = load(folder, np.float32)
     if name == "flan-t5":  # the converter reads spiece.model, which keeps no space at a text's end
         reference = AutoTokenizer.from_pretrained(folder).backend_tokenizer
     assert_agrees(converted_vocabulary(folder, tmp_path), reference, mixed_text(MEGABYTE), tmp_path)
@@ -287,7 +289,7 @@ def test_encoder_converted_by_llama_cpp_agrees(name, folder_of, tmp_path):
 
 @pytest.mark.parametrize("name", [*ENCODERS, "gemma-4"])
 def test_burro_and_llama_cpp_read_what_convert_writes(name, folder_of, tmp_path):
-    reference = load(folder_of(name))
+    reference = load(folder_of(name), np.float32)
     folder = copy_of(folder_of(name), tmp_path)
     model = converted_around_a_tiny_model(folder, reference.get_vocab_size())
     assert_agrees(model, reference, mixed_text(MEGABYTE), tmp_path)
