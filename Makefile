@@ -40,7 +40,7 @@ test-emulated:
 	cmake --preset test $(CMAKE_FLAGS)
 	cmake --build build --target emulated_x86_test --parallel $(JOBS)
 	build/tests/emulated/x86/emulated_x86_test --gtest_brief=1 \
-	  --gtest_filter='*avx512:*avx512_*:*avx512bf16_BF16*:*avxvnni*'
+	  --gtest_filter='*avx512*:*avxvnni*'
 	cmake -S tests/emulated/arm -B build/arm -G Ninja $(CMAKE_FLAGS)
 	cmake --build build/arm --parallel $(JOBS)
 	ctest --test-dir build/arm --output-on-failure --parallel $(JOBS)

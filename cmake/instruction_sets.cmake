@@ -1,12 +1,10 @@
 # The instruction sets of the CPU kernels: each one's headers in kernels/vectors and kernels/dots,
-# and then its compiler flags. A file in kernels/extensions is compiled only for the set that its name
-# begins with, and may use instructions that some of that set's processors lack.
+# and then its compiler flags.
 set(avx2_flags -mavx2 -mfma -mf16c)
 set(instruction_set_portable portable pairs)
 set(instruction_set_avx2 avx2 pairs ${avx2_flags})
 set(instruction_set_avxvnni avx2 vnni ${avx2_flags} -mavxvnni)
 set(instruction_set_avx512 avx512 vnni ${avx2_flags} -mavx512f -mavx512bw -mavx512vl -mavx512vnni)
-set(extension_flags_avx512 -mavx512bf16)
 set(instruction_set_neon neon widening)
 set(instruction_set_dotprod neon sdot -march=armv8.2-a+dotprod)
 set(instruction_set_i8mm neon sdot -march=armv8.2-a+dotprod+i8mm)
@@ -28,13 +26,10 @@ function(burro_kernels target name)
   set(folder backends/cpu/kernels)
   set(path ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../src/${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${path}/*.cpp ${path}/matrices/*.cpp)
-  file(GLOB extensions CONFIGURE_DEPENDS ${path}/extensions/${name}_*.cpp)
   if(given_FLAGS)
     set(flags ${given_FLAGS})
-  else()
-    set_property(SOURCE ${extensions} PROPERTY COMPILE_OPTIONS ${extension_flags_${name}})
   endif()
-  add_library(${target} OBJECT ${sources} ${extensions})
+  add_library(${target} OBJECT ${sources})
   target_compile_options(${target} PRIVATE -O3 -fno-math-errno -fno-strict-aliasing ${flags}
                          ${kernel_flags_${name}})
   target_compile_definitions(${target} PRIVATE BURRO_ISA=${name}

@@ -33,7 +33,6 @@ ProcessorFeatures detect_processor_features() {
       .avx2 = true,
       .avx_vnni = (extended & bit_AVXVNNI) != 0,
       .avx512_vnni = avx512_vnni,
-      .avx512_bfloat = avx512_vnni && (extended & bit_AVX512BF16) != 0 && __builtin_cpu_is("amd"),
   };
 }
 

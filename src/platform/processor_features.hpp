@@ -6,8 +6,7 @@ namespace burro {
 struct ProcessorFeatures {
   bool avx2 = false;  // with FMA and F16C
   bool avx_vnni = false;
-  bool avx512_vnni = false;    // with the F, BW and VL parts
-  bool avx512_bfloat = false;  // on AMD's alone, where it is known to be faster than float32
+  bool avx512_vnni = false;  // with the F, BW and VL parts
   bool dot_product = false;
   bool int8_matrix_product = false;
 };

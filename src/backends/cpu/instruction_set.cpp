@@ -24,32 +24,11 @@ DECLARE_KERNELS(dotprod)
 DECLARE_KERNELS(neon)
 DECLARE_KERNELS(portable)
 
-namespace avx512 {
-extern const ProductKernel bfloat_pair_kernel;
-}
-
 namespace {
 
 #if defined(__x86_64__)
 // A core that takes a whole line at a time gets through its requests sooner.
 constexpr Tuning wide_tuning{.prefetch_bytes = 2048};
-
-MatrixKernels matrix_with_bfloat_pairs(ElementType type) {
-  MatrixKernels kernels = avx512::kernels.matrix(type);
-  if (type == ElementType::bf16) {
-    kernels.fast = avx512::bfloat_pair_kernel;
-  }
-  return kernels;
-}
-
-const Kernels* avx512_with_bfloat_pairs() {
-  static const Kernels extended = [] {
-    Kernels kernels = avx512::kernels;
-    kernels.matrix = matrix_with_bfloat_pairs;
-    return kernels;
-  }();
-  return &extended;
-}
 #endif
 
 struct InstructionSet {
@@ -68,7 +47,6 @@ std::vector<InstructionSet> detect() {
   sets.push_back({"neon", &neon::kernels, true});
 #else
 #if defined(__x86_64__)
-  sets.push_back({"avx512bf16", avx512_with_bfloat_pairs(), has.avx512_bfloat, wide_tuning});
   sets.push_back({"avx512", &avx512::kernels, has.avx512_vnni, wide_tuning});
   sets.push_back({"avxvnni", &avxvnni::kernels, has.avx_vnni});
   sets.push_back({"avx2", &avx2::kernels, has.avx2});

@@ -10,7 +10,8 @@
 // How weights lie in memory, whatever the instruction set.
 //
 // A panel interleaves 16 rows, so that one vector lane is one output and nothing is ever summed
-// across lanes. A float panel is [column][row]. A panel of codes is a series of blocks:
+// across lanes. A float panel is [column][row]; for F16 and BF16 it follows a header of each row's
+// largest magnitude, in float32. A panel of codes is a series of blocks:
 //
 //   scales [row] and offsets [row]       F16 or an exponent byte; offsets only if the type has them
 //   group scales [group][row]            int8; only if a block has several groups
@@ -145,11 +146,17 @@ constexpr GridLayout grid_layout(ElementType type) {
   return layout;
 }
 
+template <int ElementBytes>
+constexpr int float_header_bytes = ElementBytes < sizeof(float) ? line_bytes : 0;
+
 // The bytes of one panel. A type with no codes keeps its file's blocks, as [strip][row][block].
 constexpr int64_t panel_bytes(ElementType type, int64_t columns) {
+  if (is_float(type)) {
+    const int header_bytes = type == ElementType::f32 ? 0 : float_header_bytes<sizeof(uint16_t)>;
+    return header_bytes + panel_rows * byte_size(type, columns);
+  }
   if (!has_codes(type)) {
-    return panel_rows *
-           byte_size(type, is_float(type) ? columns : round_up(columns, strip_columns));
+    return panel_rows * byte_size(type, round_up(columns, strip_columns));
   }
   const int block_bytes =
       has_grid(type) ? grid_layout(type).block_bytes : panel_layout(type).block_bytes;

@@ -46,20 +46,13 @@ inline __m512i cvtepi8_epi32(__m128i bytes) {
   return join<__m512i>(_mm256_cvtepi8_epi32(bytes), _mm256_cvtepi8_epi32(_mm_srli_si128(bytes, 8)));
 }
 
-// Each lane's high halves are multiplied first.
-inline __m512 dpbf16_ps(__m512 sums, __m512bh left, __m512bh right) {
-  using Pairs = unsigned __attribute__((vector_size(sizeof(__m512))));
-  constexpr unsigned high = 0xFFFF0000;
-  sums = simde_mm512_fmadd_ps(__m512(Pairs(left) & high), __m512(Pairs(right) & high), sums);
-  return simde_mm512_fmadd_ps(__m512(Pairs(left) << 16), __m512(Pairs(right) << 16), sums);
-}
-
 }  // namespace emulated
 
 #define _mm256_dpbusd_epi32 emulated::call<simde_mm256_dpbusd_epi32>
 #define _mm512_broadcast_i32x4 emulated::call<simde_mm512_broadcast_i32x4>
 #define _mm512_cvtepi8_epi16 emulated::call<simde_mm512_cvtepi8_epi16>
 #define _mm512_dpbusd_epi32 emulated::call<simde_mm512_dpbusd_epi32>
+#define _mm512_dpwssd_epi32 emulated::call<simde_mm512_dpwssd_epi32>
 #define _mm512_fmadd_ps emulated::call<simde_mm512_fmadd_ps>
 #define _mm512_loadu_si512 emulated::call<simde_mm512_loadu_si512>
 #define _mm512_madd_epi16 emulated::call<simde_mm512_madd_epi16>
@@ -68,7 +61,6 @@ inline __m512 dpbf16_ps(__m512 sums, __m512bh left, __m512bh right) {
 #define _mm512_permutex2var_epi32 emulated::call<simde_mm512_permutex2var_epi32>
 #define _mm512_shuffle_epi8 emulated::call<simde_mm512_shuffle_epi8>
 
-#define _mm512_dpbf16_ps emulated::call<emulated::dpbf16_ps>
 #define _mm512_cvtepi8_epi32 emulated::cvtepi8_epi32
 #define _mm512_cvtepu16_epi32 emulated::cvtepu16_epi32
 #define _mm512_cvtph_ps emulated::cvtph_ps

@@ -3,7 +3,7 @@
 namespace burro {
 
 ProcessorFeatures detect_processor_features() {
-  return {.avx2 = true, .avx_vnni = true, .avx512_vnni = true, .avx512_bfloat = true};
+  return {.avx2 = true, .avx_vnni = true, .avx512_vnni = true};
 }
 
 }  // namespace burro

@@ -54,7 +54,7 @@ class ByteTile {
       start(inputs, totals);
       ROLLED
       for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
-        prefetch_next_tile<Tokens>(inputs, chunk);
+        prefetch_next_tile<Tokens, Layout.chunks>(inputs, chunk);
         UNROLLED
         for (int quad = 0; quad < chunk_quads; ++quad) {
           add_quad(panels, chunk * chunk_quads + quad, inputs, totals);

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/kernels.hpp"
 #include "backends/cpu/kernels/float_tile.hpp"
+#include "backends/cpu/kernels/prefetching.hpp"
 
 // The kernels for F32, F16 and BF16 weights.
 namespace burro::cpu::BURRO_ISA {
@@ -16,6 +17,21 @@ inline int64_t float_input_bytes(int64_t columns) {
 
 inline void prepare_floats(const float* row, int64_t columns, std::byte* input) {
   __builtin_memcpy(input, row, float_input_bytes(columns));
+}
+
+template <class Element>
+const Element* panel_column(const std::byte* panel, int64_t column) {
+  return reinterpret_cast<const Element*>(panel + float_header_bytes<sizeof(Element)>) +
+         column * panel_rows;
+}
+
+// The tiles ask for a line ahead of each that they read, which leaves out the headers' turn.
+template <class Element>
+ALWAYS_INLINE void prefetch_ahead_of_headers(const Product& product) {
+  if constexpr (float_header_bytes<sizeof(Element)> != 0) {
+    const Strided<const std::byte> panels{product.panels, product.panel_stride};
+    prefetch_part<bundle_panels, 1>(panels, 0, product.tuning.prefetch_bytes);
+  }
 }
 
 // The part of `product` that starts at `first_column`, still without its panels.
@@ -37,9 +53,10 @@ FloatProduct<Element> float_slice(const Product& product, int64_t first_column, 
 template <class Element>
 void multiply_float_matrix(const Product& product) {
   constexpr int64_t chain_columns = slice_bytes / (panel_rows * sizeof(Element));
+  prefetch_ahead_of_headers<Element>(product);
   for (int64_t column = 0; column < product.columns; column += chain_columns) {
     FloatProduct<Element> slice = float_slice<Element>(product, column, chain_columns);
-    slice.panels = reinterpret_cast<const Element*>(product.panels) + column * panel_rows;
+    slice.panels = panel_column<Element>(product.panels, column);
     slice.panel_stride = product.panel_stride / sizeof(Element);
     slice.panel_count = bundle_panels;
     multiply_floats(slice);
@@ -73,7 +90,7 @@ constexpr ProductKernel expanding_kernel{float_input_bytes, prepare_floats,
 
 template <class Element>
 void expand_floats(const std::byte* panel, int64_t first_column, int64_t columns, float* floats) {
-  const Element* elements = reinterpret_cast<const Element*>(panel) + first_column * panel_rows;
+  const Element* elements = panel_column<Element>(panel, first_column);
   for (int64_t index = 0; index < columns * panel_rows; index += lanes) {
     store(floats + index, load_floats(elements + index));
   }

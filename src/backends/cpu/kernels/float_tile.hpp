@@ -29,13 +29,6 @@ struct FloatProduct {
   int64_t prefetch_ahead;  // bytes
 };
 
-// A column's weights times one input. An extension overloads it for elements of its own.
-template <class Element>
-ALWAYS_INLINE Floats add_product(const Element* /*kind*/, Floats weights, const float* input,
-                                 Floats sum) {
-  return multiply_add(weights, broadcast(*input), sum);
-}
-
 // Each output is one chain of multiply-adds along the columns, whatever the tile's size.
 template <int Rows, int Panels, class Element>
 [[gnu::noinline]] void float_tile(const FloatProduct<Element>& product, int first_row,
@@ -68,7 +61,7 @@ template <int Rows, int Panels, class Element>
     UNROLLED
     for (int index = 0; index < Rows * vectors; ++index) {
       const float* input = rows + index / vectors * product.row_stride + column;
-      sums[index] = add_product(weights, column_weights[index % vectors], input, sums[index]);
+      sums[index] = multiply_add(column_weights[index % vectors], broadcast(*input), sums[index]);
     }
   }
   float* addresses[Rows * vectors];

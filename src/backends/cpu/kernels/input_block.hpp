@@ -25,14 +25,6 @@ struct InputBlock {
   const auto* chunk(int index) const { return values + index * chunk_columns; }
 };
 
-template <int Tokens, PanelLayout Layout>
-ALWAYS_INLINE void prefetch_next_tile(Strided<const InputBlock<Layout>> inputs, int chunk) {
-  UNROLLED
-  for (int token = 0; token < Tokens; ++token) {
-    prefetch(inputs[token].chunk(chunk), Tokens * inputs.stride);
-  }
-}
-
 // The sums of every fourth number, times `factor`.
 template <int Count>
 ALWAYS_INLINE void sum_by_quad_column(const int32_t* numbers, int32_t factor,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/cpu/kernels/prefetching.hpp"
 #include "backends/cpu/kernels/row_factors.hpp"
 #include "backends/cpu/kernels/run_sums.hpp"
 
@@ -116,26 +117,14 @@ class IntegerTile {
   }
 
   // Each turn of a block asks for its share of what is read later: the streams' weights, or else
-  // the next tile's inputs. Memory is quickest when the streams' lines are asked for in rotation.
+  // the next tile's inputs.
   template <int Panels, class Block>
   ALWAYS_INLINE static void prefetch_share(Strided<const Block> panels, Inputs inputs, int turn,
                                            int64_t prefetch_bytes) {
     if constexpr (Block::is_streamed) {
       prefetch_part<Panels, Layout.chunks * Panels / width>(panels, turn, prefetch_bytes);
     } else {
-      prefetch_part<Tokens, Layout.chunks>(inputs, turn, Tokens * inputs.stride);
-    }
-  }
-
-  template <int Count, int Parts, class Item>
-  ALWAYS_INLINE static void prefetch_part(Strided<const Item> items, int part, int64_t ahead) {
-    constexpr int part_bytes = sizeof(Item) / Parts;
-    UNROLLED
-    for (int line = 0; line < part_bytes; line += line_bytes) {
-      UNROLLED
-      for (int item = 0; item < Count; ++item) {
-        prefetch(&items[item], ahead + part * part_bytes + line);
-      }
+      prefetch_next_tile<Tokens, Layout.chunks>(inputs, turn);
     }
   }
 };

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/kernels/decoded_matrix.hpp"
 #include "backends/cpu/kernels/entry_points.hpp"
+#include "backends/cpu/kernels/fixed_point_matrix.hpp"
 #include "backends/cpu/kernels/float_matrix.hpp"
 #include "backends/cpu/kernels/grid_codes.hpp"
 #include "backends/cpu/kernels/plane_codes.hpp"
@@ -12,6 +13,16 @@
 // A new element type gets kernels from its CodeFormat, and tests on every instruction set.
 namespace burro::cpu::BURRO_ISA {
 
+// The fixed-point tile needs a whole column of a panel in one vector.
+template <class Element>
+constexpr MatrixKernels narrow_float_kernels() {
+  MatrixKernels kernels = float_matrix_kernels<Element>;
+  if constexpr (panel_vectors == 1) {
+    kernels.fast = fixed_point_kernel<Element>;
+  }
+  return kernels;
+}
+
 template <MatrixFamily Family, ElementType Type>
 constexpr MatrixKernels kernels_of() {
   if constexpr (family_of(Type) != Family || !(is_float(Type) || is_quantized(Type))) {
@@ -19,9 +30,9 @@ constexpr MatrixKernels kernels_of() {
   } else if constexpr (Type == ElementType::f32) {
     return float_matrix_kernels<float>;
   } else if constexpr (Type == ElementType::f16) {
-    return float_matrix_kernels<Half>;
+    return narrow_float_kernels<Half>();
   } else if constexpr (Type == ElementType::bf16) {
-    return float_matrix_kernels<Bfloat>;
+    return narrow_float_kernels<Bfloat>();
   } else if constexpr (has_grid(Type)) {
     return quantized_matrix_kernels<panel_layout(Type), GridCodes<Type>>;
   } else if constexpr (has_codes(Type)) {

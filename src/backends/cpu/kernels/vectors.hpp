@@ -113,6 +113,14 @@ ALWAYS_INLINE Ints repeat_low_words(Ints values) {
   (std::make_integer_sequence<int, 2 * lanes>());
 }
 
+// The low 16 bits of each lane of `low`, and above them those of `high`.
+ALWAYS_INLINE Ints join_low_words(Words low, Words high) {
+  return [=]<int... Places>(std::integer_sequence<int, Places...>) INLINED {
+    return Ints(__builtin_shufflevector(low, high, (Places / 2 * 2 + Places % 2 * 2 * lanes)...));
+  }
+  (std::make_integer_sequence<int, 2 * lanes>());
+}
+
 constexpr int32_t each_byte(unsigned byte) {
   return static_cast<int32_t>(0x01010101U * byte);
 }

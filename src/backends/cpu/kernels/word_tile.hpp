@@ -12,15 +12,12 @@ namespace burro::cpu::BURRO_ISA {
 
 // One block of a panel, with its codes centred and multiplied by their groups' scales.
 template <PanelLayout Layout>
-struct WordBlock {
+struct WordBlock : OpenScales<Layout> {
   static constexpr int quads = Layout.block_columns / quad_columns;
 
   Ints even_codes[quads][panel_vectors];
   Ints odd_codes[quads][panel_vectors];
   WrappingInts starts[panel_vectors];
-  Floats row_scales[panel_vectors];
-
-  Floats scales(int vector) const { return row_scales[vector]; }
 
   template <class Packed>
   void open(const Packed& packed) {
@@ -30,7 +27,7 @@ struct WordBlock {
         start -= open_chunk(packed, chunk, vector);
       }
       starts[vector] = start;
-      row_scales[vector] = packed.scales(vector);
+      this->open_scales(packed, vector);
     }
   }
 
@@ -74,7 +71,7 @@ class WordTile {
       start(blocks[block], inputs, totals);
       ROLLED
       for (int chunk = 0; chunk < Layout.chunks; ++chunk) {
-        prefetch_next_tile<Tokens>(inputs, chunk);
+        prefetch_next_tile<Tokens, Layout.chunks>(values_of(inputs), chunk);
         UNROLLED
         for (int quad = 0; quad < chunk_quads; ++quad) {
           add_quad(blocks[block], chunk * chunk_quads + quad, inputs, totals);
@@ -87,6 +84,11 @@ class WordTile {
 
  private:
   using Sums = Ints[Tokens][panel_vectors];
+
+  // They are one line a chunk, where the whole block would take two requests.
+  static Strided<const int16_t[Layout.block_columns]> values_of(Inputs inputs) {
+    return {&inputs.first->values, inputs.stride};
+  }
 
   ALWAYS_INLINE static void start(const WordBlock<Layout>& block, Inputs inputs, Sums& totals) {
     UNROLLED

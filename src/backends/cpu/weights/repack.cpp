@@ -31,6 +31,26 @@ void interleave_floats(int64_t columns, std::span<const std::byte> rows, std::by
   }
 }
 
+// Magnitudes are compared as integers, so that a NaN wins.
+void write_float_header(ElementType type, int64_t columns, std::byte* panel) {
+  constexpr int part_rows = 8;
+  using Part = int16_t __attribute__((vector_size(part_rows * sizeof(int16_t))));
+  std::array<Part, panel_rows / part_rows> largest{};
+  const std::byte* next = panel + float_header_bytes<sizeof(int16_t)>;
+  for (int64_t column = 0; column < columns; ++column) {
+    for (Part& highest : largest) {
+      Part magnitudes;
+      std::memcpy(&magnitudes, next, sizeof magnitudes);
+      magnitudes &= INT16_MAX;
+      highest = magnitudes > highest ? magnitudes : highest;
+      next += sizeof magnitudes;
+    }
+  }
+  std::array<float, panel_rows> floats{};
+  decode(type, reinterpret_cast<const std::byte*>(&largest), floats);
+  std::memcpy(panel, &floats, sizeof floats);
+}
+
 // Entry `index` of an array of bytes `stride` apart, or of nibbles, two to each such byte.
 void place_small(bool as_nibble, int8_t value, int index, int stride, std::byte* first) {
   if (as_nibble) {
@@ -158,7 +178,11 @@ void repack(int64_t columns, std::span<const std::byte> rows, std::byte* panel) 
   if constexpr (has_codes(Type)) {
     interleave_blocks<Type>(columns, rows, panel);
   } else if constexpr (is_float(Type)) {
-    interleave_floats<traits(Type).block_bytes>(columns, rows, panel);
+    constexpr int element_bytes = traits(Type).block_bytes;
+    interleave_floats<element_bytes>(columns, rows, panel + float_header_bytes<element_bytes>);
+    if constexpr (float_header_bytes<element_bytes> != 0) {
+      write_float_header(Type, columns, panel);
+    }
   } else {
     copy_strips(Type, columns, rows, panel);
   }

@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Raise it when the file or the order of panels changes.
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 
 // What the file must leave free on its disk.
 constexpr int64_t spare_disk_bytes = int64_t{1} << 30;

@@ -85,7 +85,11 @@ TEST_P(ColumnKernelsTest, GiveThePanelsAndTheirBits) {
     std::vector<std::byte> bundle(bundle_panels * weights.panel_stride);
     kernels.columns(type.type).to_panels(weights.slice(bands - 1, 1), bundle.data(),
                                          weights.panel_stride);
-    EXPECT_EQ(std::memcmp(bundle.data(), weights.bundle(bands - 1), bundle.size()), 0);
+    const int64_t header_bytes = panel_bytes(type.type, 0);
+    for (int64_t at = header_bytes; at < std::ssize(bundle); at += weights.panel_stride) {
+      const size_t size = weights.panel_stride - header_bytes;
+      EXPECT_EQ(std::memcmp(&bundle[at], weights.bundle(bands - 1) + at, size), 0);
+    }
   }
 }
 

@@ -12,15 +12,21 @@ namespace {
 constexpr int bundle_rows = bundle_panels * panel_rows;
 constexpr float largest_input = 127;
 
+// Those of fixed_point.hpp.
+constexpr int fixed_block_columns = 128;
+constexpr float largest_fixed_weight = 16384;
+constexpr float largest_fixed_input = 32766;
+constexpr float largest_fixed_input_sum = 130943;
+
 struct Case {
   std::string_view instruction_set;
   ElementType type;
-  bool is_even = false;  // floats go by pairs only if no column is left over
+  bool has_whole_vectors = false;  // only such rows of floats can go in fixed point
 };
 
 void PrintTo(const Case& tested, std::ostream* stream) {
   *stream << tested.instruction_set << "_" << traits(tested.type).name
-          << (tested.is_even ? "_even" : "");
+          << (tested.has_whole_vectors ? "_whole" : "");
 }
 
 std::vector<Case> all_cases() {
@@ -40,17 +46,20 @@ std::vector<Case> all_cases() {
 
 std::vector<Case> float_cases() {
   std::vector<Case> cases = all_cases();
-  std::erase_if(cases, [](const Case& tested) { return !is_float(tested.type); });
+  std::erase_if(cases, [](const Case& tested) { return !tested.has_whole_vectors; });
   return cases;
 }
 
 class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
  protected:
-  // Odd counts of blocks, unless the case is even: short, and long enough for several slices.
+  // Odd counts of blocks or vectors: short, and long enough for several slices.
   std::vector<int64_t> widths() const {
-    const int64_t block = traits(type).block_elements;
-    const int64_t extra = GetParam().is_even ? block : 0;
-    return {block + extra, (1300 / block | 1) * block + extra};
+    const int64_t block = GetParam().has_whole_vectors ? panel_rows : traits(type).block_elements;
+    return {block, (1300 / block | 1) * block};
+  }
+
+  bool has_fixed_point() const {
+    return GetParam().instruction_set == "avx512" && is_float(type) && type != ElementType::f32;
   }
 
   // Random bytes reach every code. Blocks whose scale is no ordinary number are drawn again.
@@ -78,18 +87,37 @@ class MatrixKernelsTest : public ::testing::TestWithParam<Case> {
     return Weight::from_bytes("matrix", type, {bundle_rows, columns}, bytes);
   }
 
-  // Whole numbers times a power of two, with 127 in every block: rounding them loses nothing.
+  // Whole numbers times a power of two, with the largest that a kernel's inputs can hold in every
+  // block: rounding them loses nothing.
   std::vector<float> exact_inputs(int64_t tokens, int64_t columns) const {
     std::vector<float> inputs = random_floats("inputs", tokens * columns);
-    const int64_t block = traits(type).block_elements;
-    for (int64_t index = 0; (block > 1 || type == ElementType::bf16) && index < std::ssize(inputs);
-         ++index) {
-      const float whole = block > 1 && index % block == index / block % block
-                              ? largest_input
+    const int64_t block = has_fixed_point() ? fixed_block_columns : traits(type).block_elements;
+    const float largest = has_fixed_point() ? largest_fixed_input : largest_input;
+    for (int64_t index = 0; block > 1 && index < std::ssize(inputs); ++index) {
+      const int64_t start = index - index % columns % block;
+      const int64_t length = std::min(block, columns - start % columns);
+      const float whole = index - start == start / block % length
+                              ? largest
                               : std::round(inputs[index] * largest_input);
-      inputs[index] = std::ldexp(whole, -static_cast<int>(index / block % 3));
+      inputs[index] = std::ldexp(whole, -static_cast<int>(start / block % 3));
     }
     return inputs;
+  }
+
+  // The same for weights, each row with a scale of its own.
+  Weight exact_matrix(int64_t columns) const {
+    if (!has_fixed_point()) {
+      return random_matrix(columns);
+    }
+    constexpr float largest = 128;
+    std::vector<float> weights = random_floats("weights", bundle_rows * columns);
+    for (int64_t index = 0; index < std::ssize(weights); ++index) {
+      const int64_t row = index / columns;
+      const bool is_largest = index % columns == row * 21 % columns;
+      const float whole = is_largest ? -largest : std::round(weights[index] * largest / 2);
+      weights[index] = std::ldexp(whole, -static_cast<int>(row % 7));
+    }
+    return encoded_matrix(weights);
   }
 
   void pack(const Weight& matrix, std::byte* panels) const {
@@ -175,9 +203,10 @@ TEST_P(MatrixKernelsTest, RepackingLosesNothing) {
 
 TEST_P(MatrixKernelsTest, AgreesWithDoublePrecision) {
   for (const int64_t columns : widths()) {
+    const Weight exact = exact_matrix(columns);
     const Weight matrix = random_matrix(columns);
     for (const int tokens : {1, 3, 11, 22}) {
-      expect_product(kernels.fast, matrix, exact_inputs(tokens, columns));
+      expect_product(kernels.fast, exact, exact_inputs(tokens, columns));
       expect_product(kernels.precise, matrix, random_floats("any", tokens * columns));
     }
   }
@@ -190,25 +219,65 @@ TEST_P(MatrixKernelsTest, RoundsInputsToTheNearestStep) {
                  1.5 / largest_input);
 }
 
-class FloatKernelsTest : public MatrixKernelsTest {};
+class FloatKernelsTest : public MatrixKernelsTest {
+ protected:
+  static std::vector<float> identity() {
+    std::vector<float> numbers(bundle_rows * bundle_rows);
+    for (int row = 0; row < bundle_rows; ++row) {
+      numbers[row * bundle_rows + row] = 1;
+    }
+    return numbers;
+  }
+
+  static bool is_nearest(float rounded, float value, float step) {
+    return std::abs(rounded - value) <= 0.51F * step;
+  }
+};
 
 // An identity matrix gives the inputs back as the kernel has rounded them.
-TEST_P(FloatKernelsTest, OnlyBfloatPairsRoundTheirInputs) {
-  std::vector<float> identity(bundle_rows * bundle_rows);
+TEST_P(FloatKernelsTest, OnlyFixedPointRoundsInputs) {
+  const Weight matrix = encoded_matrix(identity());
+  for (const float first : {0.5F, -1000.0F}) {
+    std::vector<float> inputs = random_floats("any", bundle_rows);
+    inputs[0] = first;
+    float sum = 0;
+    for (const float input : inputs) {
+      sum += std::abs(input);
+    }
+    const float step =
+        std::max(sum / largest_fixed_input_sum, std::abs(first) / largest_fixed_input);
+    const std::vector<float> results = multiply(kernels.fast, matrix, inputs);
+    for (int row = 0; row < bundle_rows; ++row) {
+      EXPECT_PRED3(is_nearest, results[row], inputs[row], has_fixed_point() ? step : 0);
+    }
+    EXPECT_EQ(multiply(kernels.precise, matrix, inputs), inputs);
+  }
+}
+
+// And inputs that form one give the weights back.
+TEST_P(FloatKernelsTest, OnlyFixedPointRoundsWeights) {
+  const Weight matrix = random_matrix(bundle_rows);
+  const std::vector<float> weights = matrix.to_floats();
+  const std::vector<float> results = multiply(kernels.fast, matrix, identity());
   for (int row = 0; row < bundle_rows; ++row) {
-    identity[row * bundle_rows + row] = 1;
+    const auto values = std::span(weights).subspan(row * bundle_rows, bundle_rows);
+    const auto [lowest, highest] = std::ranges::minmax(values);
+    const float step = has_fixed_point() ? std::max(-lowest, highest) / largest_fixed_weight : 0;
+    for (int column = 0; column < bundle_rows; ++column) {
+      ASSERT_PRED3(is_nearest, results[column * bundle_rows + row], values[column], step);
+    }
   }
-  std::vector<float> inputs = random_floats("any", bundle_rows);
-  inputs[0] = 0x1.01p0F;  // halfway, and down to even
-  inputs[1] = 0x1.03p0F;  // halfway, and up to even
-  std::vector<float> expected = inputs;
-  if (GetParam().instruction_set == "avx512bf16" && type == ElementType::bf16) {
-    std::vector<std::byte> bytes(byte_size(type, bundle_rows));
-    encode(type, inputs, bytes.data());
-    decode(type, bytes.data(), expected);
+}
+
+TEST_P(FloatKernelsTest, ZerosGiveZerosAndANanWeightReachesItsOwnRow) {
+  std::vector<float> weights(bundle_rows * bundle_rows);
+  weights[5] = NAN;
+  for (const float input : {0.0F, 1.0F}) {
+    const std::vector<float> results =
+        multiply(kernels.fast, encoded_matrix(weights), std::vector<float>(bundle_rows, input));
+    EXPECT_THAT(results.front(), ::testing::IsNan());
+    EXPECT_THAT(std::vector(results.begin() + 1, results.end()), ::testing::Each(0));
   }
-  EXPECT_EQ(multiply(kernels.fast, encoded_matrix(identity), inputs), expected);
-  EXPECT_EQ(multiply(kernels.precise, encoded_matrix(identity), inputs), inputs);
 }
 
 TEST_P(MatrixKernelsTest, ATokensBitsDoNotDependOnItsCompany) {

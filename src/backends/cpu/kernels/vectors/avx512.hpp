@@ -89,6 +89,10 @@ inline Ints dot_short_pairs(Ints left, Ints right) {
   return Ints(_mm512_madd_epi16(__m512i(left), __m512i(right)));
 }
 
+inline Ints add_short_pairs(Ints sum, Ints left, Ints right) {
+  return Ints(_mm512_dpwssd_epi32(__m512i(sum), __m512i(left), __m512i(right)));
+}
+
 inline Ints add_byte_quads(Ints sum, Ints unsigned_bytes, Ints signed_bytes) {
   return Ints(_mm512_dpbusd_epi32(__m512i(sum), __m512i(unsigned_bytes), __m512i(signed_bytes)));
 }
