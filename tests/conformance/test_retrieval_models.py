@@ -89,7 +89,8 @@ def llama_cpp_row(path, text, *flags):
     output = llama_cpp(
         "llama-embedding", "-m", path, "-p", text, "--embd-output-format", "array", *flags
     )
-    return json.loads(output.stdout)[0]
+    # After a reranker's scores comes whatever lay in memory, which need not be valid JSON.
+    return [float(number) for number in output.stdout.strip()[2:-2].split(b",")]
 
 
 def assert_embeds_as_its_library(folder):
