@@ -46,6 +46,9 @@ Partial HeadAttention::partial_at(std::byte* memory, int64_t tokens) const {
 void HeadAttention::attend(const HeadTask& task, int thread) const {
   const Scratch memory = scratch(thread);
   load_queries(task, memory);
+  for (int64_t token = 0; token < std::ssize(task.tokens); ++token) {
+    prefetch_floats(outputs_of(task, token), group_ * shape_.value_size);
+  }
   start(task, memory.merged);
   const Extent all = spans(task);
   for (int64_t span = all.begin; span < all.end; ++span) {
@@ -91,9 +94,8 @@ void HeadAttention::finish(const HeadTask& task, const Partial& merged) const {
   for (int64_t row = 0; row < std::ssize(task.tokens) * group_; ++row) {
     float* sums = merged.outputs + row * output_stride_;
     machine_.cache.turn(sums, shape_.value_size, 1);
-    float* output = output_.row(task.first_token + row / group_);
     std::transform(sums, sums + shape_.value_size,
-                   output + (task.head * group_ + row % group_) * shape_.value_size,
+                   outputs_of(task, row / group_) + row % group_ * shape_.value_size,
                    [factor = 1 / merged.totals[row]](float sum) { return sum * factor; });
   }
 }
@@ -160,6 +162,10 @@ HeadAttention::Scratch HeadAttention::scratch(int thread) const {
       .span = partial_at(partials, task_tokens_),
       .merged = partial_at(partials + partial_bytes(task_tokens_), task_tokens_),
   };
+}
+
+float* HeadAttention::outputs_of(const HeadTask& task, int64_t token) const {
+  return output_.row(task.first_token + token) + task.head * group_ * shape_.value_size;
 }
 
 void HeadAttention::load_queries(const HeadTask& task, const Scratch& memory) const {

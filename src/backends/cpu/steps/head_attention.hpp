@@ -78,6 +78,7 @@ class HeadAttention {
   void load_masks(const HeadTask& task, int64_t span, const Scratch& memory) const;
   void load_biases(const BatchRow& token, int64_t head, int64_t span, float* biases) const;
   void find_pages(const HeadTask& task, int64_t span, AttentionSpan& work) const;
+  float* outputs_of(const HeadTask& task, int64_t token) const;
   void load_queries(const HeadTask& task, const Scratch& memory) const;
   void run_kernel(const HeadTask& task, int64_t span, const Partial& result,
                   const Scratch& memory) const;

@@ -115,6 +115,13 @@ inline const float* advanced(const float* vector, int64_t count) {
   return vector == nullptr ? nullptr : vector + count;
 }
 
+// For a part of a row, which the processor cannot foresee and another core may hold.
+[[gnu::always_inline]] inline void prefetch_floats(const float* first, int64_t count) {
+  for (int64_t index = 0; index < count; index += line_bytes / sizeof(float)) {
+    __builtin_prefetch(first + index);
+  }
+}
+
 // Calls `work(row, thread)` for each row, in groups large enough to be worth handing to a thread.
 template <class Work>
 void for_each_row(ThreadTeam& team, const Rows& rows, const Work& work) {

@@ -18,19 +18,32 @@ class StoreStep final : public Step {
   // By head, not by row: neighbouring positions' keys share cache lines.
   void run(const Rows& rows) override {
     machine_.team.for_each(shape_.heads, [&](int64_t head, int thread) {
-      for (int64_t row = rows.first; row < rows.first + rows.count; ++row) {
+      const int64_t end = rows.first + rows.count;
+      for (int64_t row = rows.first; row < end; ++row) {
+        if (row + rows_ahead < end) {
+          prefetch_floats(key(row + rows_ahead, head), shape_.key_size);
+          prefetch_floats(value(row + rows_ahead, head), shape_.value_size);
+        }
         const BatchRow& token = rows.all[row];
         const PageId page =
             machine_.cache.table(*token.step, cache_, is_source_)[token.position / page_tokens];
-        machine_.cache.store({page, token.position % page_tokens, cache_, head},
-                             keys_.row(row) + head * shape_.key_size,
-                             values_.row(row) + head * shape_.value_size,
-                             machine_.workspace.thread_scratch(thread));
+        machine_.cache.store({page, token.position % page_tokens, cache_, head}, key(row, head),
+                             value(row, head), machine_.workspace.thread_scratch(thread));
       }
     });
   }
 
  private:
+  static constexpr int64_t rows_ahead = 8;
+
+  const float* key(int64_t row, int64_t head) const {
+    return keys_.row(row) + head * shape_.key_size;
+  }
+
+  const float* value(int64_t row, int64_t head) const {
+    return values_.row(row) + head * shape_.value_size;
+  }
+
   Machine& machine_;
   CacheId cache_;
   CacheShape shape_;
