@@ -7,6 +7,7 @@
 
 #include "backends/cpu/kernels.hpp"
 #include "backends/cpu/tensor_kernels.hpp"
+#include "backends/cpu/transpose.hpp"
 #include "base/arithmetic.hpp"
 
 namespace burro::cpu {
@@ -27,40 +28,12 @@ Quad load_quad(const float* source) {
   return quad;
 }
 
-void transpose_quads(const float* source, int64_t source_stride, float* target,
-                     int64_t target_stride) {
-  const Quad first = load_quad(source);
-  const Quad second = load_quad(source + source_stride);
-  const Quad third = load_quad(source + 2 * source_stride);
-  const Quad fourth = load_quad(source + 3 * source_stride);
-  const Quad upper_left = __builtin_shufflevector(first, second, 0, 4, 1, 5);
-  const Quad upper_right = __builtin_shufflevector(third, fourth, 0, 4, 1, 5);
-  const Quad lower_left = __builtin_shufflevector(first, second, 2, 6, 3, 7);
-  const Quad lower_right = __builtin_shufflevector(third, fourth, 2, 6, 3, 7);
-  const std::array rows{__builtin_shufflevector(upper_left, upper_right, 0, 1, 4, 5),
-                        __builtin_shufflevector(upper_left, upper_right, 2, 3, 6, 7),
-                        __builtin_shufflevector(lower_left, lower_right, 0, 1, 4, 5),
-                        __builtin_shufflevector(lower_left, lower_right, 2, 3, 6, 7)};
-  for (int row = 0; row < quad_size; ++row) {
-    std::memcpy(target + row * target_stride, &rows[row], sizeof(Quad));
-  }
-}
-
 // `source` has contiguous columns.
 void copy_across(const ConstMatrix& source, const Matrix& target) {
-  const int64_t quad_rows = source.rows / quad_size * quad_size;
-  const int64_t quad_columns = source.columns / quad_size * quad_size;
-  for (int64_t column = 0; column < quad_columns; column += quad_size) {
-    for (int64_t row = 0; row < quad_rows; row += quad_size) {
-      transpose_quads(source.first + column * source.column_stride + row, source.column_stride,
-                      target.row(row) + column, target.row_stride);
-    }
-  }
-  for (int64_t row = 0; row < source.rows; ++row) {
-    for (int64_t column = row < quad_rows ? quad_columns : 0; column < source.columns; ++column) {
-      target.row(row)[column] = source.first[column * source.column_stride + row];
-    }
-  }
+  constexpr int64_t size = sizeof(float);
+  transpose<float>({reinterpret_cast<const std::byte*>(source.first), source.column_stride * size},
+                   source.columns, source.rows,
+                   {reinterpret_cast<std::byte*>(target.first), target.row_stride * size});
 }
 
 float* aligned(std::vector<float>& floats) {

@@ -4,9 +4,11 @@
 #include <array>
 #include <cstring>
 #include <stdexcept>
+#include <type_traits>
 #include <utility>
 
 #include "backends/cpu/panel_layout.hpp"
+#include "backends/cpu/transpose.hpp"
 #include "tensor/codec.hpp"
 
 namespace burro::cpu {
@@ -18,16 +20,13 @@ using BlockQuads = std::array<Line, max_block_elements / quad_columns>;
 
 template <int ElementBytes>
 void interleave_floats(int64_t columns, std::span<const std::byte> rows, std::byte* panel) {
+  using Element = std::conditional_t<ElementBytes == sizeof(float), float, uint16_t>;
+  const ByteRows<const std::byte> source{rows.data(), columns * ElementBytes};
+  const ByteRows<std::byte> target{panel, panel_rows * ElementBytes};
   // In strips, so that the scattered writes stay in the first cache.
-  const int64_t row_count = std::ssize(rows) / (columns * ElementBytes);
   for (int64_t first = 0; first < columns; first += strip_columns) {
-    const int64_t end = std::min(columns, first + strip_columns);
-    for (int64_t row = 0; row < row_count; ++row) {
-      for (int64_t column = first; column < end; ++column) {
-        std::memcpy(panel + (column * panel_rows + row) * ElementBytes,
-                    &rows[(row * columns + column) * ElementBytes], ElementBytes);
-      }
-    }
+    transpose<Element>(source.from(0, first * ElementBytes), std::ssize(rows) / source.stride,
+                       std::min<int64_t>(strip_columns, columns - first), target.from(first, 0));
   }
 }
 
