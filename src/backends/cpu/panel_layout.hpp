@@ -146,14 +146,14 @@ constexpr GridLayout grid_layout(ElementType type) {
   return layout;
 }
 
-template <int ElementBytes>
-constexpr int float_header_bytes = ElementBytes < sizeof(float) ? line_bytes : 0;
+constexpr int float_header_bytes(int64_t element_bytes) {
+  return element_bytes < sizeof(float) ? line_bytes : 0;
+}
 
 // The bytes of one panel. A type with no codes keeps its file's blocks, as [strip][row][block].
 constexpr int64_t panel_bytes(ElementType type, int64_t columns) {
   if (is_float(type)) {
-    const int header_bytes = type == ElementType::f32 ? 0 : float_header_bytes<sizeof(uint16_t)>;
-    return header_bytes + panel_rows * byte_size(type, columns);
+    return float_header_bytes(traits(type).block_bytes) + panel_rows * byte_size(type, columns);
   }
   if (!has_codes(type)) {
     return panel_rows * byte_size(type, round_up(columns, strip_columns));

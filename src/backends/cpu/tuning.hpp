@@ -12,8 +12,8 @@ struct Tuning {
   // How far ahead of a stream of weights to ask for memory.
   int64_t prefetch_bytes = 896;
 
-  // Up to this many tokens, weights are unpacked in registers for each tile; beyond, into the
-  // cache.
+  // Up to this many tokens, quantized weights are unpacked in registers for each tile; beyond, into
+  // the cache.
   int64_t streamed_tokens = 16;
 
   // The tokens that one product takes. Their inputs and sums should stay

@@ -23,10 +23,12 @@ struct FixedInputs {
 
   // Takes whole vectors. A NaN reaches the step through the sum.
   void round(const float* floats, int64_t columns) {
+    constexpr int64_t bytes_ahead = 2048;
     Floats sums{};
     Floats highest{};
     for (int64_t column = 0; column < columns; column += lanes) {
       const auto magnitudes = Floats(load<Ints>(floats + column) & INT32_MAX);
+      prefetch(floats + column, bytes_ahead);
       sums += magnitudes;
       highest = maximum(highest, magnitudes);
     }
@@ -44,7 +46,7 @@ struct FixedInputs {
 // One block of each panel of a bundle, rounded in registers at every use.
 template <class Element>
 struct StreamedFixedWeights {
-  static constexpr bool is_streamed = true;
+  static constexpr bool has_next_tile = false;
 
   Floats inverse_steps[bundle_panels];
   Strided<const Element> panels;
@@ -61,11 +63,26 @@ struct StreamedFixedWeights {
 
 // The same, rounded once into the cache for many tiles of tokens.
 struct OpenFixedWeights {
-  static constexpr bool is_streamed = false;
+  static constexpr bool has_next_tile = true;
 
   Ints pairs[fixed_block_columns / pair_columns][bundle_panels];
 
   Ints pair(int64_t pair, int panel) const { return pairs[pair][panel]; }
+};
+
+// Streamed weights that leave what they round in `opened`.
+template <class Element>
+struct OpeningFixedWeights {
+  static constexpr bool has_next_tile = true;
+
+  StreamedFixedWeights<Element> streamed;
+  OpenFixedWeights* opened;
+
+  ALWAYS_INLINE Ints pair(int64_t pair, int panel) const {
+    const Ints rounded = streamed.pair(pair, panel);
+    opened->pairs[pair][panel] = rounded;
+    return rounded;
+  }
 };
 
 }  // namespace burro::cpu::BURRO_ISA

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/kernels/fixed_point_tile.hpp"
 #include "backends/cpu/kernels/float_matrix.hpp"
+#include "backends/cpu/kernels/product_parts.hpp"
 
 // The fast product for F16 and BF16 weights with AVX-512, which multiplies 16-bit integers twice as
 // fast as floats. The blocks' results are added as floats, from left to right.
@@ -32,14 +33,18 @@ class FixedPointMatrix {
       return;
     }
     prefetch_ahead_of_headers<Element>(product);
-    __builtin_memset(product.sums, 0, bundle_panels * sums_of(product, 0).stride);
-    Streamed weights = first_block(product);
+    FixedBlock block;
+    Streamed weights;
+    read_steps(product, block, weights);
     for (int64_t column = 0; column < product.columns; column += fixed_block_columns) {
-      multiply_block(product, weights, column);
-      weights.panels.first += fixed_block_columns * panel_rows;
-    }
-    for (int panel = 0; panel < bundle_panels; ++panel) {
-      scale_sums(product, panel);
+      block.move_to(column, product.columns);
+      weights.panels = {panel_column<Element>(product.panels, column), product.panel_stride};
+      const Inputs inputs = inputs_of<FixedInputs>(product, 0, column / fixed_block_columns);
+      if (product.token_count <= streamed_tile_tokens) {
+        multiply_streamed(product, weights, block, inputs);
+      } else {
+        multiply_opened(product, weights, block, inputs);
+      }
     }
   }
 
@@ -56,43 +61,11 @@ class FixedPointMatrix {
   // Such a matrix stays in floats.
   static bool is_ragged(int64_t columns) { return columns % lanes != 0; }
 
-  static Strided<float> sums_of(const Product& product, int token) {
-    return {product.sums + token * panel_rows,
-            product.token_count * panel_rows * static_cast<int64_t>(sizeof(float))};
-  }
-
-  static Floats weight_steps(const Product& product, int panel) {
-    const auto largest = load<Floats>(product.panels + panel * product.panel_stride);
-    return largest / largest_fixed_weight + smallest_step;
-  }
-
-  static Streamed first_block(const Product& product) {
-    Streamed weights;
-    weights.panels = {panel_column<Element>(product.panels, 0), product.panel_stride};
+  static void read_steps(const Product& product, FixedBlock& block, Streamed& weights) {
     for (int panel = 0; panel < bundle_panels; ++panel) {
-      weights.inverse_steps[panel] = 1 / weight_steps(product, panel);
-    }
-    return weights;
-  }
-
-  static void scale_sums(const Product& product, int panel) {
-    const Floats steps = weight_steps(product, panel);
-    for (int token = 0; token < product.token_count; ++token) {
-      float* sums = &sums_of(product, token)[panel];
-      store(sums, load_floats(sums) * steps);
-    }
-  }
-
-  static void multiply_block(const Product& product, const Streamed& weights, int64_t column) {
-    const int64_t pair_count =
-        smaller<int64_t>(fixed_block_columns, product.columns - column) / pair_columns;
-    const Inputs inputs{
-        reinterpret_cast<const FixedInputs*>(product.inputs) + column / fixed_block_columns,
-        product.input_stride};
-    if (product.token_count <= streamed_tile_tokens) {
-      multiply_streamed(product, weights, pair_count, inputs);
-    } else {
-      multiply_opened(product, weights, pair_count, inputs);
+      const auto largest = load<Floats>(product.panels + panel * product.panel_stride);
+      block.weight_steps[panel] = largest / largest_fixed_weight + smallest_step;
+      weights.inverse_steps[panel] = 1 / block.weight_steps[panel];
     }
   }
 
@@ -102,40 +75,28 @@ class FixedPointMatrix {
   }
 
   // Few tokens: memory is the limit, so weights go straight from it into registers.
-  static void multiply_streamed(const Product& product, const Streamed& weights, int64_t pair_count,
+  static void multiply_streamed(const Product& product, const Streamed& weights, FixedBlock& block,
                                 Inputs inputs) {
-    const ReadAhead read_ahead = read_ahead_of(weights, product.tuning.prefetch_bytes, pair_bytes);
+    block.read_ahead = read_ahead_of(weights, product.tuning.prefetch_bytes, pair_bytes);
     call_with_size<streamed_tile_tokens>(product.token_count, 0, [&]<int Tokens>(int token) {
-      FixedPointTile<Tokens>::multiply(weights, pair_count, inputs, sums_of(product, token),
-                                       read_ahead);
+      FixedPointTile<Tokens>::multiply(weights, block, inputs, sums_of(product, token));
     });
   }
 
-  // Many tokens: the block is rounded once. That and each tile ask for a share of the next one.
-  static void multiply_opened(const Product& product, const Streamed& weights, int64_t pair_count,
+  // Many tokens: the first tile rounds the block for all. Each asks for a share of the next block.
+  static void multiply_opened(const Product& product, const Streamed& weights, FixedBlock& block,
                               Inputs inputs) {
-    const int shares = 1 + (product.token_count + opened_tile_tokens - 1) / opened_tile_tokens;
-    ReadAhead read_ahead = read_ahead_of(weights, fixed_block_columns * column_bytes,
-                                         (pair_bytes + shares - 1) / shares);
-    auto& opened = *reinterpret_cast<OpenFixedWeights*>(product.scratch);
-    open(weights, pair_count, read_ahead, opened);
-    for_each_tile<opened_tile_tokens, streamed_tile_tokens + 1>(
-        product.token_count, [&]<int Tokens>(int token) {
-          read_ahead.streams.first += pair_count * read_ahead.pace;
-          FixedPointTile<Tokens>::multiply(opened, pair_count, inputs.from(token),
-                                           sums_of(product, token), read_ahead);
-        });
-  }
-
-  ALWAYS_INLINE static void open(Streamed weights, int64_t pair_count, ReadAhead read_ahead,
-                                 OpenFixedWeights& opened) {
-    for (int64_t pair = 0; pair < pair_count; ++pair) {
-      read_ahead.advance();
-      UNROLLED
-      for (int panel = 0; panel < bundle_panels; ++panel) {
-        opened.pairs[pair][panel] = weights.pair(pair, panel);
-      }
-    }
+    const int later_tokens = product.token_count - streamed_tile_tokens;
+    const int shares = 1 + (later_tokens + opened_tile_tokens - 1) / opened_tile_tokens;
+    block.read_ahead = read_ahead_of(weights, fixed_block_columns * column_bytes,
+                                     (pair_bytes + shares - 1) / shares);
+    auto* opened = reinterpret_cast<OpenFixedWeights*>(product.scratch);
+    FixedPointTile<streamed_tile_tokens>::multiply(OpeningFixedWeights<Element>{weights, opened},
+                                                   block, inputs, sums_of(product, 0));
+    for_each_tile<opened_tile_tokens>(later_tokens, [&]<int Tokens>(int later) {
+      const int token = streamed_tile_tokens + later;
+      FixedPointTile<Tokens>::multiply(*opened, block, inputs.from(token), sums_of(product, token));
+    });
   }
 };
 

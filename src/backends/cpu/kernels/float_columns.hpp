@@ -35,7 +35,8 @@ class FloatColumns {
   // The headers stay unwritten, since the float tile does not read them.
   static void to_panels(const ColumnSlice& slice, std::byte* panels, int64_t panel_stride) {
     constexpr int piece_bytes = panel_rows * sizeof(Element);
-    panels += float_header_bytes<sizeof(Element)>;
+    constexpr int header_bytes = float_header_bytes(sizeof(Element));
+    panels += header_bytes;
     for (int column = 0; column < slice.columns; ++column, panels += piece_bytes) {
       const Element* rows = band_of(slice, column);
       fetch_band(rows, slice_bytes_of(slice));

@@ -20,15 +20,17 @@ inline void prepare_floats(const float* row, int64_t columns, std::byte* input) 
 }
 
 template <class Element>
+constexpr int header_bytes = float_header_bytes(sizeof(Element));
+
+template <class Element>
 const Element* panel_column(const std::byte* panel, int64_t column) {
-  return reinterpret_cast<const Element*>(panel + float_header_bytes<sizeof(Element)>) +
-         column * panel_rows;
+  return reinterpret_cast<const Element*>(panel + header_bytes<Element>) + column * panel_rows;
 }
 
 // The tiles ask for a line ahead of each that they read, which leaves out the headers' turn.
 template <class Element>
 ALWAYS_INLINE void prefetch_ahead_of_headers(const Product& product) {
-  if constexpr (float_header_bytes<sizeof(Element)> != 0) {
+  if constexpr (header_bytes<Element> != 0) {
     const Strided<const std::byte> panels{product.panels, product.panel_stride};
     prefetch_part<bundle_panels, 1>(panels, 0, product.tuning.prefetch_bytes);
   }

@@ -3,6 +3,7 @@
 #include "backends/cpu/kernels/byte_tile.hpp"
 #include "backends/cpu/kernels/float_matrix.hpp"
 #include "backends/cpu/kernels/integer_tile.hpp"
+#include "backends/cpu/kernels/product_parts.hpp"
 #include "backends/cpu/kernels/word_tile.hpp"
 
 // The kernels for one layout of quantized weights.
@@ -12,7 +13,7 @@ template <PanelLayout Layout, class Codes>
 class QuantizedMatrix {
  public:
   static void multiply(const Product& product) {
-    __builtin_memset(product.sums, 0, bundle_panels * sums_of(product).stride);
+    __builtin_memset(product.sums, 0, bundle_panels * sums_of(product, 0).stride);
     const int64_t most_streamed = Codes::is_slow ? 0 : product.tuning.streamed_tokens;
     if (product.token_count <= larger<int64_t>(streamed_tile_tokens, most_streamed)) {
       multiply_streamed(product);
@@ -55,21 +56,12 @@ class QuantizedMatrix {
     return {reinterpret_cast<const Packed*>(product.panels), product.panel_stride};
   }
 
-  static Strided<const Input> inputs_of(const Product& product) {
-    return {reinterpret_cast<const Input*>(product.inputs), product.input_stride};
-  }
-
-  static Strided<float> sums_of(const Product& product) {
-    return {product.sums, product.token_count * panel_rows * static_cast<int64_t>(sizeof(float))};
-  }
-
   // Few tokens: memory is the limit, so weights go straight from it into registers.
   static void multiply_streamed(const Product& product) {
     for_each_tile<streamed_tile_tokens>(product.token_count, [&]<int Tokens>(int token) {
       IntegerTile<Layout, Tokens>::template multiply<bundle_panels>(
-          panels_of(product), {&inputs_of(product)[token], product.input_stride},
-          product.columns / Layout.block_columns,
-          {product.sums + token * panel_rows, sums_of(product).stride},
+          panels_of(product), inputs_of<Input>(product, token, 0),
+          product.columns / Layout.block_columns, sums_of(product, token),
           product.tuning.prefetch_bytes);
     });
   }
@@ -107,9 +99,8 @@ class QuantizedMatrix {
               prefetch(&packed[side], next + fetched);
             }
           }
-          multiply_tile<Tokens>(
-              opened, {&inputs_of(product)[token] + first_block, product.input_stride}, block_count,
-              {&sums_of(product)[panel] + token * panel_rows, sums_of(product).stride});
+          multiply_tile<Tokens>(opened, inputs_of<Input>(product, token, first_block), block_count,
+                                sums_of(product, token).from(panel));
         });
   }
 

@@ -105,20 +105,16 @@ ALWAYS_INLINE Ints look_up_words(const Word* table, const uint8_t* indices) {
   (std::make_integer_sequence<int, lanes>());
 }
 
-// Copies the low 16 bits of each lane into its high ones.
-ALWAYS_INLINE Ints repeat_low_words(Ints values) {
-  return [=]<int... Places>(std::integer_sequence<int, Places...>) INLINED {
-    return Ints(__builtin_shufflevector(Words(values), Words(values), (Places / 2 * 2)...));
-  }
-  (std::make_integer_sequence<int, 2 * lanes>());
-}
-
 // The low 16 bits of each lane of `low`, and above them those of `high`.
 ALWAYS_INLINE Ints join_low_words(Words low, Words high) {
   return [=]<int... Places>(std::integer_sequence<int, Places...>) INLINED {
     return Ints(__builtin_shufflevector(low, high, (Places / 2 * 2 + Places % 2 * 2 * lanes)...));
   }
   (std::make_integer_sequence<int, 2 * lanes>());
+}
+
+ALWAYS_INLINE Ints repeat_low_words(Ints values) {
+  return join_low_words(Words(values), Words(values));
 }
 
 constexpr int32_t each_byte(unsigned byte) {

@@ -35,7 +35,7 @@ void write_float_header(ElementType type, int64_t columns, std::byte* panel) {
   constexpr int part_rows = 8;
   using Part = int16_t __attribute__((vector_size(part_rows * sizeof(int16_t))));
   std::array<Part, panel_rows / part_rows> largest{};
-  const std::byte* next = panel + float_header_bytes<sizeof(int16_t)>;
+  const std::byte* next = panel + float_header_bytes(sizeof(int16_t));
   for (int64_t column = 0; column < columns; ++column) {
     for (Part& highest : largest) {
       Part magnitudes;
@@ -178,8 +178,9 @@ void repack(int64_t columns, std::span<const std::byte> rows, std::byte* panel) 
     interleave_blocks<Type>(columns, rows, panel);
   } else if constexpr (is_float(Type)) {
     constexpr int element_bytes = traits(Type).block_bytes;
-    interleave_floats<element_bytes>(columns, rows, panel + float_header_bytes<element_bytes>);
-    if constexpr (float_header_bytes<element_bytes> != 0) {
+    constexpr int header_bytes = float_header_bytes(element_bytes);
+    interleave_floats<element_bytes>(columns, rows, panel + header_bytes);
+    if constexpr (header_bytes != 0) {
       write_float_header(Type, columns, panel);
     }
   } else {

@@ -280,26 +280,22 @@ TEST_P(FloatKernelsTest, ZerosGiveZerosAndANanWeightReachesItsOwnRow) {
   }
 }
 
-TEST_P(MatrixKernelsTest, ATokensBitsDoNotDependOnItsCompany) {
+// The company and the tuning choose the tile's size, and whether weights are streamed or opened.
+TEST_P(MatrixKernelsTest, ATokensBitsDoNotDependOnItsCompanyOrTheTuning) {
   constexpr int most_tokens = 19;
   const Weight matrix = random_matrix(widths().back());
   const std::vector<float> inputs = random_floats("any", most_tokens * matrix.columns());
-  for (const ProductKernel& kernel : {kernels.fast, kernels.precise}) {
+  const auto expect_same_bits = [&](const ProductKernel& kernel, const Tuning& tuning) {
     const std::vector<float> together = multiply(kernel, matrix, inputs);
     for (int tokens = 1; tokens < most_tokens; ++tokens) {
-      const auto last = multiply(kernel, matrix, std::span(inputs).last(tokens * matrix.columns()));
+      const auto company = std::span(inputs).last(tokens * matrix.columns());
+      const std::vector<float> last = multiply(kernel, matrix, company, tuning);
       ASSERT_THAT(last, ::testing::ElementsAreArray(together.end() - last.size(), together.end()));
     }
-  }
-}
-
-TEST_P(MatrixKernelsTest, StreamedAndOpenedWeightsGiveTheSameBits) {
-  const Weight matrix = random_matrix(widths().front());
-  for (int tokens = 1; tokens <= 16; ++tokens) {
-    const std::vector<float> inputs = random_floats("any", tokens * matrix.columns());
-    ASSERT_EQ(multiply(kernels.fast, matrix, inputs, {.streamed_tokens = 1}),
-              multiply(kernels.fast, matrix, inputs, {.streamed_tokens = tokens}));
-  }
+  };
+  expect_same_bits(kernels.precise, {});
+  expect_same_bits(kernels.fast, {});
+  expect_same_bits(kernels.fast, {.streamed_tokens = 1});
 }
 
 // A row of 1.5 or of -1.5 has the code furthest from the zero code throughout. With one zero in
