@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "tensor/codec.hpp"
-#include "tensor/unaligned.hpp"
+#include "tensor/transpose.hpp"
 
 namespace burro {
 namespace {
@@ -78,14 +78,11 @@ class TransposedRows : public RowSource {
     const int64_t row_bytes = source_.rows() * sizeof(Element);
     const int64_t source_row_bytes = source_.row_bytes();
     scratch.resize(row_count * row_bytes);
-    const auto transpose = [&](int64_t done, int64_t count, const std::byte* rows) {
-      for (int64_t first = 0; first < count; first += tile_rows) {
-        const std::byte* from = rows + first * source_row_bytes + first_row * sizeof(Element);
-        transpose_tile(from, source_row_bytes, std::min(tile_rows, count - first), row_count,
-                       &scratch[(done + first) * sizeof(Element)], row_bytes);
-      }
+    const auto copy = [&](int64_t done, int64_t count, const std::byte* rows) {
+      transpose<Element>({rows + first_row * sizeof(Element), source_row_bytes}, count, row_count,
+                         {&scratch[done * sizeof(Element)], row_bytes});
     };
-    read_in_steps(source_, 0, source_.rows(), transpose);
+    read_in_steps(source_, 0, source_.rows(), copy);
     return scratch;
   }
 
@@ -98,20 +95,6 @@ class TransposedRows : public RowSource {
   }
 
  private:
-  // Rows that are a power of two apart share one set of the cache, which holds eight lines.
-  static constexpr int64_t tile_rows = 8;
-
-  static void transpose_tile(const std::byte* from, int64_t from_row_bytes, int64_t rows,
-                             int64_t columns, std::byte* to, int64_t to_row_bytes) {
-    for (int64_t column = 0; column < columns; ++column) {
-      for (int64_t row = 0; row < rows; ++row) {
-        const std::byte* element = from + row * from_row_bytes + column * sizeof(Element);
-        store_unaligned(to + column * to_row_bytes + row * sizeof(Element),
-                        load_unaligned<Element>(element));
-      }
-    }
-  }
-
   Weight source_;
   mutable std::atomic<int64_t> released_rows_ = 0;
 };

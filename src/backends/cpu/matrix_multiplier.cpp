@@ -7,8 +7,8 @@
 
 #include "backends/cpu/kernels.hpp"
 #include "backends/cpu/tensor_kernels.hpp"
-#include "backends/cpu/transpose.hpp"
 #include "base/arithmetic.hpp"
+#include "tensor/transpose.hpp"
 
 namespace burro::cpu {
 namespace {

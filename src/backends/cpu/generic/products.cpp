@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "backends/cpu/generic/steps.hpp"
+#include "backends/cpu/matrix_multiplier.hpp"
 
 namespace burro::cpu {
 namespace {
@@ -43,19 +44,12 @@ class Matrices {
       const int64_t count = std::min<int64_t>(panel_rows, rows_ - first);
       copy_rows(matrix, first, count, spare);
       std::fill(spare + count * stride(), spare + panel_rows * stride(), 0.0F);
-      transpose(spare, stride(), panels);
+      copy_matrix(ConstMatrix{spare, panel_rows, depth_, stride()}.transposed(),
+                  {panels, depth_, panel_rows, panel_rows});
     }
   }
 
  private:
-  void transpose(const float* __restrict rows, int64_t row_stride, float* __restrict panel) const {
-    for (int64_t column = 0; column < depth_; ++column) {
-      for (int row = 0; row < panel_rows; ++row) {
-        panel[column * panel_rows + row] = rows[row * row_stride + column];
-      }
-    }
-  }
-
   Elements elements_;
   int64_t rows_;
   int64_t depth_;

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "backends/cpu/panel_layout.hpp"
-#include "backends/cpu/transpose.hpp"
 #include "tensor/codec.hpp"
+#include "tensor/transpose.hpp"
 
 namespace burro::cpu {
 namespace {
@@ -241,7 +241,7 @@ void transpose_blocks(int64_t columns, std::span<const std::byte> rows, const Ba
 }
 
 template <ElementType Type>
-void transpose(int64_t columns, std::span<const std::byte> rows, const BandPlace& place) {
+void transpose_band(int64_t columns, std::span<const std::byte> rows, const BandPlace& place) {
   if constexpr (is_float(Type)) {
     transpose_floats<traits(Type).block_bytes>(columns, rows, place);
   } else if constexpr (can_skip_columns(Type)) {
@@ -253,7 +253,7 @@ void transpose(int64_t columns, std::span<const std::byte> rows, const BandPlace
 
 template <size_t... Numbers>
 constexpr auto make_transposers(std::index_sequence<Numbers...> /*types*/) {
-  return std::array{transpose<static_cast<ElementType>(Numbers)>...};
+  return std::array{transpose_band<static_cast<ElementType>(Numbers)>...};
 }
 
 template <size_t... Numbers>

@@ -1,4 +1,4 @@
-#include "backends/cpu/transpose.hpp"
+#include "tensor/transpose.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-namespace burro::cpu {
+namespace burro {
 namespace {
 
 // Odd strides leave the rows unaligned, and gaps between them that must stay as they are.
@@ -40,4 +40,4 @@ TEST(TransposeTest, MovesEveryElementOfWholeSquaresAndOfTheEdges) {
 }
 
 }  // namespace
-}  // namespace burro::cpu
+}  // namespace burro

@@ -6,7 +6,7 @@
 #include <utility>
 
 // Transposes in squares of the 16-byte vectors that every processor has. Nothing need be aligned.
-namespace burro::cpu {
+namespace burro {
 
 template <class Byte>
 struct ByteRows {
@@ -75,4 +75,4 @@ void transpose(ByteRows<const std::byte> source, int64_t rows, int64_t columns,
   }
 }
 
-}  // namespace burro::cpu
+}  // namespace burro
